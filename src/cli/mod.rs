@@ -1,0 +1,62 @@
+//! Arguments, progress and exit codes. Each command has a file here.
+
+mod config;
+mod console;
+mod exit;
+mod global;
+
+use std::{ffi::OsString, process::ExitCode};
+
+use anyhow::Result;
+use clap::{ColorChoice, Parser, Subcommand};
+
+use self::{console::Console, exit::Exit, global::GlobalArgs};
+use crate::interrupt;
+
+/// Trees and formulas are walked recursively, up to stated limits of nesting.
+const STACK_BYTES: usize = 64 << 20;
+
+/// Mutation testing and fairness checking for Foundry projects
+#[derive(Parser)]
+#[command(name = "scx", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: GlobalArgs,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show the paths and compiler settings that scx resolved, as JSON
+    Config,
+}
+
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let cli = Cli::parse_from(arguments);
+    match cli.global.color {
+        ColorChoice::Auto => {}
+        ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
+        ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
+    }
+    let console = Console::new(cli.global.quiet);
+    let exit = run(cli, &console).unwrap_or_else(|error| {
+        // Ctrl-C also reaches child processes, whose failure is then not the cause.
+        if interrupt::requested() {
+            console.error("interrupted");
+            return Exit::Interrupted;
+        }
+        console.error(format_args!("{error:#}"));
+        Exit::BadInput
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn run(Cli { command, global }: Cli, console: &Console) -> Result<Exit> {
+    interrupt::listen()?;
+    rayon::ThreadPoolBuilder::new().num_threads(global.threads()).stack_size(STACK_BYTES).build_global()?;
+    // The scope moves the command onto a thread of the pool, which has the large stack.
+    rayon::scope(|_| match command {
+        Command::Config => config::run(&global, console),
+    })
+}

@@ -1,0 +1,13 @@
+//! Mutation testing and fairness checking for Foundry projects.
+//!
+//! A module uses only those listed before it. The book's architecture page shows the flow.
+
+pub mod interrupt;
+
+pub mod syntax;
+
+pub mod project;
+
+pub mod mutate;
+
+pub mod cli;

@@ -1,0 +1,3 @@
+//! Mutation testing.
+
+pub mod results;

@@ -1,0 +1,40 @@
+#!/usr/bin/env node
+// @ts-check
+// Gives the `solc` npm package the two commands of a native solc that Foundry tools call.
+"use strict";
+
+const fs = require("node:fs");
+const path = require("node:path");
+
+/** @type {any} The Emscripten module, which ships no types. */
+const soljson = require(path.join(__dirname, "node_modules", "solc", "soljson.js"));
+
+/** @returns {string} */
+function version() {
+  const long = soljson.cwrap("solidity_version", "string", [])();
+  return `solc, the solidity compiler commandline interface\nVersion: ${long.replace("Emscripten.clang", "Linux.g++")}\n`;
+}
+
+/**
+ * The input goes on the heap: `solc.compile` puts it on the stack, which large projects overflow.
+ * @param {string} input
+ * @returns {string}
+ */
+function compile(input) {
+  const size = soljson.lengthBytesUTF8(input) + 1;
+  const pointer = (soljson._solidity_alloc ?? soljson._malloc)(size);
+  soljson.stringToUTF8(input, pointer, size);
+  return soljson.cwrap("solidity_compile", "string", ["number", "number", "number"])(pointer, 0, 0);
+}
+
+if (process.argv.includes("--version")) {
+  process.stdout.write(version());
+} else if (process.argv.includes("--standard-json")) {
+  /** @type {Buffer[]} */
+  const chunks = [];
+  process.stdin.on("data", (chunk) => chunks.push(Buffer.from(chunk)));
+  process.stdin.on("end", () => process.stdout.write(compile(Buffer.concat(chunks).toString())));
+} else {
+  process.stderr.write("this solc answers only --version and --standard-json\n");
+  process.exitCode = 1;
+}

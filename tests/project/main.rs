@@ -1,0 +1,6 @@
+//! Finding a project, resolving its settings and getting its compiler.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod settings;

@@ -10,4 +10,6 @@ pub mod project;
 
 pub mod mutate;
 
+pub mod report;
+
 pub mod cli;

@@ -3,7 +3,9 @@
 mod config;
 mod console;
 mod exit;
+mod formats;
 mod global;
+mod outcome;
 
 use std::{ffi::OsString, process::ExitCode};
 

@@ -26,7 +26,7 @@ pub use config::{Config, Deny};
 pub use diagnostic::{CompileFailure, Diagnostic};
 pub use globs::PathGlobs;
 pub use layers::{Environment, Settings, deserialize_number};
-pub use out_dir::write_atomically;
+pub use out_dir::{out_dir, write_atomically};
 pub use sources::Sources;
 
 /// Takes one line that the user should see, such as a compiler being installed.
@@ -53,6 +53,8 @@ impl ProjectOptions {
 pub struct Project {
     /// Absolute, with links resolved.
     pub root: PathBuf,
+    /// The user's own folder, which holds `scx-out/`. It is `root`, unless that is a copy of what is staged.
+    pub home: PathBuf,
     /// Every setting of the selected profile. Each module reads its own from here.
     pub settings: Settings,
     /// The settings about paths and the compiler.
@@ -75,6 +77,7 @@ impl Project {
         let config = Config::resolve(&root, &settings)?;
         Ok(Self {
             compilers: solc::Compilers::new(config.offline, options.notify.clone()),
+            home: root.clone(),
             root,
             settings,
             config,

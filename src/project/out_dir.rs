@@ -13,14 +13,19 @@ use super::Project;
 impl Project {
     /// A folder under `scx-out/`, made if it is missing. `""` is `scx-out/` itself.
     pub fn out_dir(&self, name: &str) -> Result<PathBuf> {
-        let out = self.root.join("scx-out");
-        let folder = out.join(name);
-        fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
-        if !out.join(".gitignore").exists() {
-            write_atomically(&out.join(".gitignore"), b"*\n")?;
-        }
-        Ok(folder)
+        out_dir(&self.home, name)
     }
+}
+
+/// [`Project::out_dir`] for a command that has not opened the project.
+pub fn out_dir(home: &Path, name: &str) -> Result<PathBuf> {
+    let out = home.join("scx-out");
+    let folder = out.join(name);
+    fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    if !out.join(".gitignore").exists() {
+        write_atomically(&out.join(".gitignore"), b"*\n")?;
+    }
+    Ok(folder)
 }
 
 /// Writes a file so that a reader, or a crash, finds all of it or none.

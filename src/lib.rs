@@ -8,6 +8,8 @@ pub mod syntax;
 
 pub mod project;
 
+pub mod evm;
+
 pub mod mutate;
 
 pub mod report;

@@ -1,0 +1,169 @@
+//! revm's interpreter on a copy-on-write world: calls, creates, forks and probes.
+//!
+//! ```text
+//! evm.load(&world, &env);                      // microseconds, whatever the world's size
+//! let reply = evm.call(from, to, value, data); // as many transactions as needed
+//! let next = evm.state.world();                // `world` itself is unchanged
+//! ```
+//!
+//! Frames recurse on the native stack, and 1,024 of them need a few megabytes of it.
+
+mod env;
+mod fork;
+mod frame;
+mod host;
+mod memo;
+mod message;
+mod meter;
+mod opcodes;
+mod probe;
+mod rpc;
+mod state;
+#[cfg(test)]
+mod tests;
+mod transaction;
+mod world;
+
+use std::{cell::RefCell, rc::Rc};
+
+use alloy_primitives::{Address, B256, Bytes, Log};
+use revm::{
+    bytecode::Bytecode,
+    context_interface::cfg::GasParams,
+    interpreter::Interpreter,
+    precompile::{PrecompileSpecId, Precompiles},
+};
+
+pub use env::{Block, Env, SpecId, spec_of};
+pub use fork::{Endpoints, Fork};
+pub use memo::Memo;
+pub use message::{Call, CallScheme, Create, Hooks, Reply, Status};
+pub use meter::{Abort, Meter};
+pub use opcodes::Opcodes;
+use opcodes::Table;
+pub use probe::{MARKER, Probe, SharedProbe, marked_site, marker};
+pub use rpc::Endpoint;
+pub use state::State;
+pub use world::{Account, World};
+
+/// One thread's machine. It is dear to make and cheap to [`load`](Self::load), so keep it.
+pub struct Evm {
+    pub state: State,
+    pub env: Env,
+    pub meter: Meter,
+    pub probe: Option<SharedProbe>,
+    /// How many frames are running.
+    depth: usize,
+    /// The memory of the frames that wait for the running one.
+    memory_held: u64,
+    #[expect(clippy::vec_box, reason = "a frame is moved in and out on every call")]
+    idle_frames: Vec<Box<Interpreter>>,
+    rules: Rules,
+    traps: Opcodes,
+    /// The instructions of `rules`, with the traps set.
+    table: Rc<Table>,
+    last_log: Option<Log>,
+    analysed: Memo<Bytes, Bytecode>,
+    hashes: Memo<(usize, [u8; 64]), B256>,
+    precompiled: Memo<(Address, Bytes), (u64, Bytes)>,
+}
+
+/// What depends on the EVM version and the price list.
+struct Rules {
+    spec: SpecId,
+    cheap_gas: bool,
+    gas: GasParams,
+    precompiles: &'static Precompiles,
+    table: Rc<Table>,
+}
+
+impl Rules {
+    fn new(spec: SpecId, cheap_gas: bool) -> Self {
+        let precompiles = Precompiles::new(PrecompileSpecId::from_spec_id(spec));
+        Self { spec, cheap_gas, gas: GasParams::new_spec(spec), precompiles, table: Table::new(spec, cheap_gas).into() }
+    }
+}
+
+impl Default for Evm {
+    fn default() -> Self {
+        let env = Env::default();
+        let rules = Rules::new(env.spec, false);
+        Self {
+            state: State::default(),
+            env,
+            meter: Meter::default(),
+            probe: None,
+            depth: 0,
+            memory_held: 0,
+            idle_frames: Vec::new(),
+            table: rules.table.clone(),
+            rules,
+            traps: Opcodes::NONE,
+            last_log: None,
+            analysed: Memo::holding(16 << 20),
+            hashes: Memo::holding(1 << 13),
+            precompiled: Memo::holding(4 << 20),
+        }
+    }
+}
+
+impl Evm {
+    /// Lends this thread's machine, which holds whatever its last user left: [`load`](Self::load) it first.
+    pub fn with_pooled<T>(work: impl FnOnce(&mut Self) -> T) -> T {
+        thread_local!(static IDLE: RefCell<Option<Box<Evm>>> = const { RefCell::new(None) });
+        let mut evm = IDLE.take().unwrap_or_default();
+        let result = work(&mut evm);
+        evm.probe = None;
+        IDLE.set(Some(evm));
+        result
+    }
+
+    /// Starts afresh from a world, with no traps and a new meter.
+    pub fn load(&mut self, world: &World, env: &Env) {
+        self.state.load(world);
+        self.env.clone_from(env);
+        self.meter = Meter::default();
+        self.set_traps(Opcodes::NONE);
+    }
+
+    /// How many frames are running: 1 in the code that a transaction calls.
+    pub fn depth(&self) -> usize {
+        self.depth
+    }
+
+    pub fn is_precompile(&self, address: &Address) -> bool {
+        self.rules.precompiles.contains(address)
+    }
+
+    /// Has [`Hooks::before`] called for these opcodes. All others run at full speed.
+    pub fn set_traps(&mut self, traps: Opcodes) {
+        if traps != self.traps {
+            self.traps = traps;
+            self.table = self.rules.table.with_traps(traps);
+        }
+    }
+
+    /// Why the run was given up, if it was. No reply means anything after that.
+    pub fn aborted(&self) -> Option<Abort> {
+        self.state.fault.clone().map(Abort::Fault).or_else(|| self.meter.abort.clone())
+    }
+
+    /// Code with its jump table, which is worked out once however often the same code is deployed.
+    pub fn analyse(&mut self, code: &Bytes) -> Bytecode {
+        if let Some(known) = self.analysed.get(code) {
+            return known.clone();
+        }
+        let analysed = Bytecode::new_legacy(code.clone());
+        self.analysed.insert(analysed.original_bytes(), analysed.clone(), code.len() + 256);
+        analysed
+    }
+
+    /// Follows a change to `env.spec` or `meter.cheap_gas`.
+    fn update_rules(&mut self) {
+        if (self.rules.spec, self.rules.cheap_gas) != (self.env.spec, self.meter.cheap_gas) {
+            self.rules = Rules::new(self.env.spec, self.meter.cheap_gas);
+            self.table = self.rules.table.with_traps(self.traps);
+            self.precompiled.clear();
+        }
+    }
+}

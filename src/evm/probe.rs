@@ -1,0 +1,33 @@
+//! How woven code talks to the engine: through two opcodes whose first operand is a marker.
+//!
+//! On any other EVM, `calldataload` of a marker reads 0, as it does here with no probe.
+
+use std::{cell::RefCell, rc::Rc};
+
+use alloy_primitives::U256;
+
+/// 96 bits that no real offset starts with.
+pub const MARKER: u128 = 0xb7e1_5c3a_9d04_6f28_c15b_e873;
+
+/// Works in every frame: constructors, static calls and isolated calls too.
+pub trait Probe {
+    /// `calldataload(marker(site))` yields this.
+    fn read(&mut self, site: u32) -> u64;
+    /// `returndatacopy(marker(site), a, b)` does only this: no memory access, no bounds check, static gas only.
+    fn report(&mut self, site: u32, a: U256, b: U256);
+}
+
+/// The machine outlives any borrow, so the probe's owner shares it, and keeps a handle of the concrete type.
+pub type SharedProbe = Rc<RefCell<dyn Probe>>;
+
+pub fn marker(site: u32) -> U256 {
+    U256::from(MARKER << 32 | u128::from(site))
+}
+
+/// The inverse of [`marker`].
+#[inline(always)]
+pub fn marked_site(word: &U256) -> Option<u32> {
+    let [low, high, third, fourth] = *word.as_limbs();
+    let is_marker = high == (MARKER >> 32) as u64 && (low >> 32) as u32 == MARKER as u32 && third | fourth == 0;
+    is_marker.then_some(low as u32)
+}

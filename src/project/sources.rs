@@ -113,12 +113,14 @@ impl Project {
             ensure!(!files.is_empty(), "no Solidity sources in {}", self.config.src.display());
             return Ok(files);
         }
-        let current = dunce::canonicalize(".")?;
+        let in_root = |path: &Path| path.strip_prefix(&self.home).map_or(path.to_owned(), |rest| self.root.join(rest));
+        let current = in_root(&dunce::canonicalize(".")?);
         let bases = [current, self.root.clone()]
             .map(|base| if base.starts_with(&self.root) { base } else { self.root.clone() });
         let mut selected = BTreeSet::new();
         for argument in arguments {
             let candidates = bases.iter().map(|base| base.join(argument)).chain([PathBuf::from(argument)]);
+            let candidates = candidates.chain(dunce::canonicalize(argument).map(|path| in_root(&path)));
             let files = match candidates.filter_map(|path| self.locate(&path)).next() {
                 Some(path) if path.is_dir() => product_code_in(&path),
                 Some(path) if is_solidity(&path) => vec![self.relative(&path)],

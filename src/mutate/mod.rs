@@ -1,3 +1,4 @@
 //! Mutation testing.
 
+pub mod changes;
 pub mod results;

@@ -1,0 +1,7 @@
+//! scx in daily work: reports, changed lines, hooks, the action and the book.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod changes;
+mod repository;

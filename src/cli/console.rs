@@ -1,10 +1,16 @@
 //! The terminal: results on stdout, everything else on stderr.
 
-use std::{fmt::Display, io::Write, time::Duration};
+use std::{
+    fmt::Display,
+    io::{IsTerminal, Write},
+    time::Duration,
+};
 
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result};
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+
+use crate::report::text::printable;
 
 /// Text may hold ANSI styles: they are dropped where colour is off.
 #[derive(Clone)]
@@ -21,15 +27,35 @@ impl Console {
 
     /// Prints a result. A reader that has gone away, such as `head`, is no error.
     pub fn result(&self, text: impl Display) -> Result<()> {
-        let text = format!("{text}\n");
-        match self.bars.suspend(|| anstream::stdout().write_all(text.as_bytes())) {
+        self.write(anstream::stdout(), &format!("{text}\n"))
+    }
+
+    /// Prints text whose every byte matters, such as a patch. Only a terminal is spared its control characters.
+    pub fn verbatim(&self, text: &str) -> Result<()> {
+        if std::io::stdout().is_terminal() {
+            let shown = |line: &str| line.split('\t').map(printable).collect::<Vec<_>>().join("\t");
+            return text.lines().try_for_each(|line| self.result(shown(line)));
+        }
+        self.write(std::io::stdout(), text)
+    }
+
+    fn write(&self, mut stdout: impl Write, text: &str) -> Result<()> {
+        match self.bars.suspend(|| stdout.write_all(text.as_bytes())) {
             Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
             written => written.context("cannot write to stdout"),
         }
     }
 
     pub fn json(&self, document: &impl serde::Serialize) -> Result<()> {
-        self.result(serde_json::to_string(document)?)
+        let mut text = String::new();
+        // JSON may leave DEL and the C1 controls as they are, which a terminal would obey.
+        for character in serde_json::to_string(document)?.chars() {
+            match character {
+                '\u{7f}'..='\u{9f}' => text += &format!("\\u{:04x}", u32::from(character)),
+                _ => text.push(character),
+            }
+        }
+        self.write(std::io::stdout(), &(text + "\n"))
     }
 
     /// Says what is going on, unless `-q` was given.

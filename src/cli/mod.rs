@@ -1,11 +1,13 @@
 //! Arguments, progress and exit codes. Each command has a file here.
 
+mod completions;
 mod config;
 mod console;
 mod exit;
 mod formats;
 mod global;
 mod outcome;
+mod report;
 
 use std::{ffi::OsString, process::ExitCode};
 
@@ -32,6 +34,10 @@ struct Cli {
 enum Command {
     /// Show the paths and compiler settings that scx resolved, as JSON
     Config,
+    /// Merge JSON reports, and render them in any format
+    Report(report::ReportArgs),
+    /// Print completions for a shell
+    Completions(completions::CompletionsArgs),
 }
 
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
@@ -60,5 +66,7 @@ fn run(Cli { command, global }: Cli, console: &Console) -> Result<Exit> {
     // The scope moves the command onto a thread of the pool, which has the large stack.
     rayon::scope(|_| match command {
         Command::Config => config::run(&global, console),
+        Command::Report(arguments) => report::run(&arguments, &global, console),
+        Command::Completions(arguments) => completions::run(&arguments, &global, console),
     })
 }

@@ -5,12 +5,16 @@ mod findings;
 mod gaps;
 mod html;
 mod markdown;
+mod patch;
+mod stored;
 mod tally;
 pub mod terminal;
 
 use super::{Finding, Render};
 use crate::mutate::results::Report;
 
+pub use patch::patch;
+pub use stored::{Stored, merge};
 pub use tally::Tally;
 
 impl Render for Report {

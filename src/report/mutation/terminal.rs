@@ -23,6 +23,13 @@ const BAD: Style = AnsiColor::Red.on_default().bold();
 /// What the tests missed, the gravest first, then the totals.
 pub fn results(report: &Report) -> String {
     let mut sections: Vec<_> = gaps::ranked(report).iter().map(gap).collect();
+    // A mutant that is run alone is shown whatever became of it.
+    if let [(path, mutant)] = report.mutants().take(2).collect::<Vec<_>>()[..]
+        && !mutant.status.is_undetected()
+        && mutant.status != Status::RuntimeError
+    {
+        sections.push(verdict(report, path, mutant));
+    }
     sections.push(lines(gaps::unjudged(report).map(|(path, mutant, reason)| {
         format!("{}\n  {FAIR}could not be judged:{FAIR:#} {}", listed(path, mutant), printable(reason))
     })));
@@ -47,8 +54,7 @@ pub fn list(report: &Report) -> String {
     lines(mutants.chain(notes(report)).chain([total]))
 }
 
-/// One mutant and its verdict, whatever that is.
-pub fn verdict(report: &Report, path: &str, mutant: &MutantResult) -> String {
+fn verdict(report: &Report, path: &str, mutant: &MutantResult) -> String {
     let excerpt = Source::new(&report.files[path].source).excerpt(mutant);
     let head = format!("{BOLD}{}{BOLD:#}: {:?}", printable(&place(path, mutant)), mutant.status);
     let killers = mutant.killed_by.iter().map(|test| format!("Killed by {test}"));

@@ -8,14 +8,14 @@
  *   advice?: string, suggestedTest?: string}} Mutant
  * @typedef {{files: Record<string, {source: string, mutants: Mutant[]}>, thresholds: {high: number, low: number},
  *   testFiles: Record<string, {tests: {id: string, name: string}[]}>,
- *   scx: {notes: string[], shard?: {index: number, count: number}}}} Report
+ *   scx: {notes: string[], shard?: {index: number, count: number}}}} Campaign
  * @typedef {{path: string, title: string, ids: string[], help: string[]}} Gap
  */
 
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-/** @type {{report: Report, gaps: Gap[]}} */
+/** @type {{report: Campaign, gaps: Gap[]}} */
 const { report, gaps } = JSON.parse(byId("data").textContent ?? "");
 const files = new Map(Object.entries(report.files).map(([path, file]) => [path, { ...file, lines: file.source.split("\n") }]));
 const all = [...files].flatMap(([path, file]) => file.mutants.map((mutant) => ({ ...mutant, path, lines: file.lines })));

@@ -4,4 +4,9 @@
 mod support;
 
 mod changes;
+mod command_line;
+mod reports;
 mod repository;
+mod sample;
+mod shards;
+mod tools;

@@ -1,14 +1,17 @@
 //! Git repositories in scratch folders.
 
-use std::process::Command;
+use std::{env, path::Path, process::Command};
 
-use crate::support::{Ran, Scratch};
+use crate::support::{Ran, Scratch, tool};
 
 impl Scratch {
-    /// A command whose Git knows nothing of the user's settings.
-    pub fn with_plain_git(&self, program: &str) -> Command {
+    /// A command with the built scx on its `PATH`, whose Git and pre-commit know nothing of the user's settings.
+    pub fn shell_command(&self, program: &str) -> Command {
         let mut command = self.command(program);
-        for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("GIT_")) {
+        let first = [Path::new(env!("CARGO_BIN_EXE_scx")).parent().unwrap().to_owned(), tool("bin")];
+        let path = env::join_paths(first.into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap()))).unwrap();
+        command.env("PATH", path).env("PRE_COMMIT_HOME", self.root.with_file_name("pre-commit"));
+        for (name, _) in env::vars().filter(|(name, _)| name.starts_with("GIT_")) {
             command.env_remove(name);
         }
         command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
@@ -20,7 +23,7 @@ impl Scratch {
 
     #[track_caller]
     pub fn git(&self, arguments: &[&str]) -> String {
-        Ran::of(self.with_plain_git("git").args(arguments)).exits(0).stdout
+        Ran::of(self.shell_command("git").args(arguments)).exits(0).stdout
     }
 
     /// Commits everything, on `main` if it is the first commit.

@@ -71,11 +71,15 @@ impl FormatArgs {
     }
 }
 
-/// The path from the root of the Git repository, with a final `/`. It is empty at the root, or outside one.
+/// The root of the Git repository that holds a project, or else the project's own.
+pub fn repository_root(home: &Path) -> &Path {
+    home.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(home)
+}
+
+/// The project's path from [`repository_root`]: empty, or with a final `/`.
 pub fn folder_in_repository(home: &Path) -> String {
-    let repository = home.ancestors().find(|folder| folder.join(".git").exists());
-    let below = repository.and_then(|repository| home.strip_prefix(repository).ok());
-    below.into_iter().flatten().map(|name| format!("{}/", name.to_string_lossy())).collect()
+    let below = home.iter().skip(repository_root(home).iter().count());
+    below.map(|name| format!("{}/", name.to_string_lossy())).collect()
 }
 
 fn write_file(path: &Path, text: &str) -> Result<()> {

@@ -6,6 +6,7 @@ mod console;
 mod exit;
 mod formats;
 mod global;
+mod init;
 mod outcome;
 mod report;
 
@@ -36,6 +37,8 @@ enum Command {
     Config,
     /// Merge JSON reports, and render them in any format
     Report(report::ReportArgs),
+    /// Add a config section, a pre-commit hook or a GitHub workflow; nothing is overwritten
+    Init(init::InitArgs),
     /// Print completions for a shell
     Completions(completions::CompletionsArgs),
 }
@@ -67,6 +70,7 @@ fn run(Cli { command, global }: Cli, console: &Console) -> Result<Exit> {
     rayon::scope(|_| match command {
         Command::Config => config::run(&global, console),
         Command::Report(arguments) => report::run(&arguments, &global, console),
+        Command::Init(arguments) => init::run(&arguments, &global, console),
         Command::Completions(arguments) => completions::run(&arguments, &global, console),
     })
 }

@@ -5,6 +5,7 @@ mod support;
 
 mod changes;
 mod command_line;
+mod init;
 mod reports;
 mod repository;
 mod sample;

@@ -10,6 +10,8 @@ pub mod project;
 
 pub mod evm;
 
+pub mod suite;
+
 pub mod mutate;
 
 pub mod report;

@@ -9,6 +9,7 @@ mod global;
 mod init;
 mod outcome;
 mod report;
+mod test;
 
 use std::{ffi::OsString, process::ExitCode};
 
@@ -33,6 +34,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run the project's tests once, unmutated, as `mutate` runs them
+    Test(Box<test::TestCommand>),
     /// Show the paths and compiler settings that scx resolved, as JSON
     Config,
     /// Merge JSON reports, and render them in any format
@@ -68,6 +71,7 @@ fn run(Cli { command, global }: Cli, console: &Console) -> Result<Exit> {
     rayon::ThreadPoolBuilder::new().num_threads(global.threads()).stack_size(STACK_BYTES).build_global()?;
     // The scope moves the command onto a thread of the pool, which has the large stack.
     rayon::scope(|_| match command {
+        Command::Test(arguments) => test::run(&arguments, &global, console),
         Command::Config => config::run(&global, console),
         Command::Report(arguments) => report::run(&arguments, &global, console),
         Command::Init(arguments) => init::run(&arguments, &global, console),

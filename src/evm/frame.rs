@@ -68,7 +68,10 @@ impl Evm {
             return ended(Status::OutOfFunds);
         }
         self.update_rules();
-        self.meter.saw_code |= create.salt.is_some();
+        let code = self.analyse(&create.init_code);
+        if create.salt.is_some() {
+            self.look_at(&code);
+        }
         let address = self.address_of(create);
         if self.state.bump_nonce(create.caller).is_none() {
             return ended(Status::Return);
@@ -90,7 +93,6 @@ impl Evm {
             depth: self.depth,
             ..InputsImpl::default()
         };
-        let code = self.analyse(&create.init_code);
         let mut reply = self.interpret(code, input, create.gas_limit, false, hooks);
         if reply.is_ok() {
             reply.status = self.deposit_code(address, &mut reply);
@@ -103,6 +105,7 @@ impl Evm {
 
     fn deposit_code(&mut self, address: Address, reply: &mut Reply) -> Status {
         if self.rules.spec >= SpecId::SPURIOUS_DRAGON && reply.output.len() > self.env.code_size_limit {
+            self.meter.saw_code = true;
             return Status::CreateContractSizeLimit;
         }
         if self.rules.spec >= SpecId::LONDON && reply.output.first() == Some(&0xef) {
@@ -171,7 +174,8 @@ impl Evm {
         let (status, output) = self.drive(&mut frame, hooks);
         self.depth -= 1;
         let mut reply = Reply { status: self.halted(status), output, gas: frame.gas, created: None };
-        if status.is_halt() {
+        // Other halts forfeit their gas too, unless `vm.expectRevert` turns them into a success.
+        if status == Status::OutOfGas {
             reply.gas.spend_all();
         }
         if frame.memory.len() <= KEPT_MEMORY {
@@ -187,20 +191,15 @@ impl Evm {
     fn drive(&mut self, frame: &mut Interpreter, hooks: &mut dyn Hooks) -> (Status, Bytes) {
         let mut at_trap = false;
         loop {
-            if !self.meter.start(frame.gas.remaining()) || self.state.fault.is_some() {
+            if !self.meter.start(&mut frame.gas) || self.state.fault.is_some() {
                 return (Status::FatalExternalError, Bytes::new());
             }
             let stop = match std::mem::take(&mut at_trap) {
                 true => self.rules.table.clone().step(frame, self).err(),
                 false => Some(self.table.clone().run(frame, self)),
             };
-            let action = frame.bytecode.action.is_some().then(|| frame.take_next_action());
-            let passed_on = match &action {
-                Some(InterpreterAction::NewFrame(FrameInput::Call(call))) => call.gas_limit,
-                Some(InterpreterAction::NewFrame(FrameInput::Create(create))) => create.gas_limit(),
-                _ => 0,
-            };
-            self.meter.stop(frame.gas.remaining().saturating_add(passed_on), stop == Some(Status::OutOfGas));
+            let mut action = frame.bytecode.action.is_some().then(|| frame.take_next_action());
+            self.meter.stop(&mut frame.gas, &mut action, stop == Some(Status::OutOfGas));
             let hooked = match (stop, action) {
                 (_, Some(InterpreterAction::Return(result))) => return (result.result, result.output),
                 (_, Some(InterpreterAction::NewFrame(child))) => {
@@ -244,7 +243,10 @@ impl Evm {
             gas_limit: inputs.gas_limit,
             is_static: inputs.is_static,
         };
+        let is_capped = call.gas_limit < frame.gas.remaining();
         let reply = hooks.call(self, call);
+        // At real prices, a frame with a stipend might not have got so far.
+        self.meter.saw_gas |= self.meter.cheap_gas && is_capped && reply.gas_used() > reply.gas.limit() / 8;
         let room = inputs.return_memory_offset;
         frame.memory.set(room.start, &reply.output[..room.len().min(reply.output.len())]);
         resume(frame, &reply, U256::from(reply.is_ok()));

@@ -1,7 +1,7 @@
 //! Counts the work of a run, gives it up at its budget, and spots loops that cannot end.
 
 use alloy_primitives::U256;
-use revm::interpreter::{Interpreter, interpreter_types::Jumps};
+use revm::interpreter::{FrameInput, Gas, Interpreter, InterpreterAction, interpreter_types::Jumps};
 
 use super::Status;
 use crate::interrupt;
@@ -11,6 +11,8 @@ const FIRST_LOOK: u64 = 200_000;
 const LONGEST_PAUSE: u64 = 20_000_000;
 /// A look lasts for this share of the gas spent so far.
 const LOOK_SHARE: u64 = 32;
+/// What a frame has while the meter is paused, and the most that a run may spend so: forge would never stop.
+const UNMETERED_GAS: u64 = 1 << 35;
 const MAX_COMPARED_MEMORY: usize = 1 << 16;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,11 +33,20 @@ pub struct Meter {
     pub work: u64,
     /// Code read `GAS` for more than to pass it to a call, or ran out of it.
     pub saw_gas: bool,
-    /// Code read the hash or the bytes of an account's code, or derived an address from code.
+    /// Code read the size, hash or bytes of code that holds a probe, or derived an address from such code.
     pub saw_code: bool,
     /// Some frame ran out of gas.
     pub ran_out: bool,
     pub abort: Option<Abort>,
+    /// Frames keep the gas they have.
+    pub paused: bool,
+    /// The next frame to run gets back all that it has spent.
+    pub refill: bool,
+    /// What the frame that made the latest call had then, with what it passed on.
+    pub caller_gas: u64,
+    /// What the running frame really has, while it runs paused.
+    pub(super) frozen_at: Option<u64>,
+    unmetered: u64,
     /// A frame with less gas left than this stops at its next `JUMPDEST` for [`Meter::inspect`].
     pub(super) alarm: u64,
     /// What the running frame had when it last started to run.
@@ -54,7 +65,16 @@ pub(super) struct Look {
 
 impl Meter {
     /// A frame starts to run, or goes on. Returns whether it may.
-    pub(super) fn start(&mut self, gas_left: u64) -> bool {
+    pub(super) fn start(&mut self, gas: &mut Gas) -> bool {
+        if std::mem::take(&mut self.refill) {
+            gas.set_remaining(gas.limit());
+            gas.set_refund(0);
+        }
+        self.frozen_at = self.paused.then_some(gas.remaining());
+        if self.paused {
+            gas.set_remaining(UNMETERED_GAS);
+        }
+        let gas_left = gas.remaining();
         self.started_with = gas_left;
         self.look = None;
         self.set_alarm(gas_left.saturating_sub(FIRST_LOOK));
@@ -62,9 +82,28 @@ impl Meter {
     }
 
     /// The frame has stopped running. Running out of gas on a fixed price leaves more than it started with.
-    pub(super) fn stop(&mut self, gas_left: u64, ran_dry: bool) {
-        let left = if ran_dry && gas_left > self.started_with { 0 } else { gas_left };
-        self.work = self.work.saturating_add(self.started_with.saturating_sub(left));
+    pub(super) fn stop(&mut self, gas: &mut Gas, action: &mut Option<InterpreterAction>, ran_dry: bool) {
+        let passed_on = match action {
+            Some(InterpreterAction::NewFrame(FrameInput::Call(call))) => call.gas_limit,
+            Some(InterpreterAction::NewFrame(FrameInput::Create(create))) => create.gas_limit(),
+            _ => 0,
+        };
+        self.caller_gas = gas.remaining().saturating_add(passed_on);
+        let left = if ran_dry && self.caller_gas > self.started_with { 0 } else { self.caller_gas };
+        let spent = self.started_with.saturating_sub(left);
+        self.work = self.work.saturating_add(spent);
+        let Some(real) = self.frozen_at else { return };
+        let passed_on = passed_on.min(real - real / 64);
+        match action {
+            Some(InterpreterAction::NewFrame(FrameInput::Call(call))) => call.gas_limit = passed_on,
+            Some(InterpreterAction::NewFrame(FrameInput::Create(create))) => create.set_gas_limit(passed_on),
+            _ => {}
+        }
+        gas.set_remaining(real - passed_on);
+        (self.caller_gas, self.unmetered) = (real, self.unmetered + spent);
+        if self.unmetered >= UNMETERED_GAS - FIRST_LOOK {
+            self.abort.get_or_insert(Abort::Fault("the test does not end, with gas metering paused".to_owned()));
+        }
     }
 
     fn set_alarm(&mut self, wanted: u64) {

@@ -8,6 +8,7 @@
 //!
 //! Frames recurse on the native stack, and 1,024 of them need a few megabytes of it.
 
+mod code_use;
 mod env;
 mod fork;
 mod frame;

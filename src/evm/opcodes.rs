@@ -2,9 +2,9 @@
 
 use std::{ops::BitOr, rc::Rc};
 
-use alloy_primitives::{U256, keccak256};
+use alloy_primitives::{Address, U256, keccak256};
 use revm::{
-    bytecode::opcode as op,
+    bytecode::{Bytecode, opcode as op},
     interpreter::{
         GasTable, Instruction, InstructionContext, InstructionTable, Interpreter, instruction_table,
         instructions::{gas_table_spec, host, system},
@@ -13,7 +13,7 @@ use revm::{
     },
 };
 
-use super::{Evm, SpecId, Status, marked_site};
+use super::{Evm, SpecId, Status, code_use::is_only_tested_for_zero, marked_site};
 
 type Context<'a> = InstructionContext<'a, Evm, EthInterpreter>;
 type Step = Result<(), Status>;
@@ -66,6 +66,7 @@ impl Table {
         replace(op::JUMPDEST, jumpdest);
         replace(op::GAS, gas);
         replace(op::KECCAK256, keccak);
+        replace(op::EXTCODESIZE, extcodesize);
         replace(op::EXTCODEHASH, extcodehash);
         replace(op::EXTCODECOPY, extcodecopy);
         if cheap_gas {
@@ -136,7 +137,10 @@ fn gas(context: Context) -> Step {
     context.host.meter.saw_gas |= !matches!(next, op::CALL | op::STATICCALL | op::DELEGATECALL | op::CALLCODE);
     // A loop that reads its gas may end by it.
     context.host.meter.look = None;
-    system::gas(context)
+    match context.host.meter.frozen_at {
+        Some(gas) => context.interpreter.stack.push(U256::from(gas)).then_some(()).ok_or(Status::StackOverflow),
+        None => system::gas(context),
+    }
 }
 
 /// Short inputs are mostly the slots of mappings, which come up again and again.
@@ -157,18 +161,32 @@ fn keccak(context: Context) -> Step {
     frame.stack.set(0, hash.into())
 }
 
+/// Runs an opcode whose first operand is an account, and returns that account's code.
+fn on_code(frame: &mut Interpreter, evm: &mut Evm, run: fn(Context) -> Step) -> Result<Bytecode, Status> {
+    let address = Address::from_word(frame.stack.peek(0)?.into());
+    run(Context { interpreter: frame, host: evm })?;
+    Ok(evm.state.code(address).clone())
+}
+
+fn extcodesize(Context { interpreter: frame, host }: Context) -> Step {
+    let address = Address::from_word(frame.stack.peek(0)?.into());
+    host::extcodesize(Context { interpreter: frame, host })?;
+    if !host.meter.saw_code && !is_only_tested_for_zero(frame) {
+        let code = host.state.code(address).clone();
+        host.look_at(&code);
+    }
+    Ok(())
+}
+
 fn extcodehash(Context { interpreter: frame, host }: Context) -> Step {
-    let address = alloy_primitives::Address::from_word(frame.stack.peek(0)?.into());
-    host::extcodehash(Context { interpreter: &mut *frame, host: &mut *host })?;
-    let code = host.state.code(address);
+    let code = on_code(frame, host, host::extcodehash)?;
     if code.is_empty() {
         return Ok(());
     }
-    host.meter.saw_code = true;
+    host.look_at(&code);
     frame.stack.set(0, code.hash_slow().into())
 }
 
-fn extcodecopy(context: Context) -> Step {
-    context.host.meter.saw_code = true;
-    host::extcodecopy(context)
+fn extcodecopy(Context { interpreter: frame, host }: Context) -> Step {
+    on_code(frame, host, host::extcodecopy).map(|code| host.look_at(&code))
 }

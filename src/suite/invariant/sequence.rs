@@ -1,0 +1,121 @@
+//! Sends the calls of one sequence, and checks the invariant between them.
+
+use alloy_primitives::{Address, Bytes, U256};
+use alloy_sol_types::{Panic, PanicKind, SolError};
+
+use super::targets::{Target, Targets};
+use crate::{
+    evm::{Evm, Reply, Status},
+    suite::{Outcome, Step, Test, cheats::REJECTED, reasons, session::Session},
+};
+
+/// Of each call's input and output, and of each log.
+const REMEMBERED_WORDS: usize = 6;
+
+pub struct Sequence<'s, 'a> {
+    session: &'s mut Session<'a>,
+    evm: &'s mut Evm,
+    test: &'s Test,
+    /// How many calls have been sent and not rejected.
+    pub depth: u32,
+    /// Something has changed since the invariant last held.
+    unchecked: bool,
+}
+
+pub enum Sent {
+    Done {
+        created: Vec<Address>,
+    },
+    /// As in forge, a delay, a `vm.warp` or a mock outlasts the revert.
+    Reverted {
+        left_a_mark: bool,
+    },
+    Rejected,
+}
+
+impl<'s, 'a> Sequence<'s, 'a> {
+    pub fn new(session: &'s mut Session<'a>, evm: &'s mut Evm, test: &'s Test) -> Self {
+        Self { session, evm, test, depth: 0, unchecked: false }
+    }
+
+    /// `remember` is given the values that a successful call took, stored, logged and returned.
+    pub fn send(&mut self, step: &Step, mut remember: impl FnMut(U256)) -> Result<Sent, Outcome> {
+        let (session, evm, config) = (&mut *self.session, &mut *self.evm, &self.test.config.invariant);
+        let block_before = evm.env.block;
+        evm.env.block.timestamp = evm.env.block.timestamp.saturating_add(step.delay.0);
+        evm.env.block.number = evm.env.block.number.saturating_add(step.delay.1);
+        let before = (session.cheats.clone(), evm.env.clone());
+        session.logs = Some(Vec::new());
+        let reply = session.execute(evm, step.sender, Some(step.target), U256::ZERO, step.calldata.clone());
+        let logs = session.logs.take().unwrap_or_default();
+        if reply.output[..] == *REJECTED {
+            evm.state.roll_back();
+            (session.cheats, evm.env) = before;
+            return Ok(Sent::Rejected);
+        }
+        self.depth += 1;
+        let left_a_mark = evm.env.block != block_before || session.cheats.steers_calls_unlike(&before.0);
+        self.unchecked |= left_a_mark;
+        if !reply.is_ok() {
+            evm.state.roll_back();
+            if config.fail_on_revert || is_failed_assertion(&reply) || evm.aborted().is_some() {
+                return Err(session.failure(evm, &reply));
+            }
+            return Ok(Sent::Reverted { left_a_mark });
+        }
+        if session.flagged_failure(evm) {
+            return Err(Outcome::failed("assertion failed"));
+        }
+        evm.state.values_stored().for_each(&mut remember);
+        let topics = logs.iter().flat_map(|log| log.topics().iter().skip(1)).map(|&topic| topic.into());
+        let data = logs.iter().filter(|log| !log.topics().is_empty()).map(|log| &log.data.data[..]);
+        let data = data.chain([&reply.output[..], step.calldata.get(4..).unwrap_or_default()]);
+        let words = data.flat_map(|data| data.chunks_exact(32).take(REMEMBERED_WORDS).map(U256::from_be_slice));
+        topics.chain(words).for_each(remember);
+        self.unchecked |= evm.state.has_changes();
+        let created = evm.state.accounts_created().collect();
+        evm.state.commit();
+        if self.unchecked && self.depth.is_multiple_of(config.check_interval) {
+            self.check_invariant()?;
+        }
+        Ok(Sent::Done { created })
+    }
+
+    pub fn check_invariant(&mut self) -> Result<(), Outcome> {
+        self.unchecked = false;
+        let checked = self.check(self.test.selector.into());
+        // forge searches for the greatest value of a function that returns an `int256`, which cannot fail.
+        let maximises = matches!(&self.test.function.outputs[..], [output] if output.ty == "int256");
+        if maximises && self.depth > 0 { Ok(()) } else { checked }
+    }
+
+    pub fn finish(&mut self) -> Result<(), Outcome> {
+        if self.unchecked && self.test.config.invariant.check_interval != 1 {
+            self.check_invariant()?;
+        }
+        let after = self.session.contract().abi.function("afterInvariant").and_then(|all| all.first());
+        after.map_or(Ok(()), |function| self.check(function.selector().into()))
+    }
+
+    fn check(&mut self, input: Bytes) -> Result<(), Outcome> {
+        self.session.try_out(self.evm, input, |session, evm, reply| match session.judge(evm, &reply) {
+            Err(Outcome::Skipped(_)) if self.depth > 0 => Err(session.failure(evm, &reply)),
+            judged => judged,
+        })
+    }
+
+    /// What to call of a contract that the sequence has created.
+    pub fn targets_at(&mut self, targets: &Targets, address: Address) -> Vec<Target> {
+        let contracts = &self.session.runner.contracts;
+        let index = contracts.identify(self.evm.state.code(address).original_byte_slice());
+        index.map(|index| targets.of_new_contract(contracts.artifacts(), index, address)).unwrap_or_default()
+    }
+}
+
+/// Such a revert fails the test even without `fail_on_revert`.
+fn is_failed_assertion(reply: &Reply) -> bool {
+    let says_so = |message: Bytes| String::from_utf8_lossy(&message).contains("assertion failed");
+    reply.status == Status::InvalidFEOpcode
+        || Panic::abi_decode(&reply.output).is_ok_and(|panic| panic.kind() == Some(PanicKind::Assert))
+        || reasons::message_of(&reply.output).is_some_and(says_so)
+}

@@ -1,0 +1,4 @@
+//! The runner against real forge.
+
+#[path = "../support/mod.rs"]
+mod support;

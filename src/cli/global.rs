@@ -5,7 +5,7 @@ use std::{num::NonZeroUsize, path::PathBuf, sync::Arc};
 use clap::{ArgAction, Args, ColorChoice};
 
 use super::Console;
-use crate::project::ProjectOptions;
+use crate::project::{Notify, ProjectOptions};
 
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Options of every command")]
@@ -55,12 +55,16 @@ impl GlobalArgs {
         if self.offline {
             overrides.insert("offline".into(), true.into());
         }
-        let console = console.clone();
+        let shown_from = |verbosity: u8| -> Notify {
+            let console = (self.verbose >= verbosity).then(|| console.clone());
+            Arc::new(move |line| console.iter().for_each(|console| console.status(line)))
+        };
         ProjectOptions {
             root: self.root.clone(),
             overrides,
             reuse_builds: true,
-            notify: Arc::new(move |line| console.status(line)),
+            notify: shown_from(0),
+            trace: shown_from(2),
         }
     }
 

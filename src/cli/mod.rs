@@ -7,6 +7,7 @@ mod exit;
 mod formats;
 mod global;
 mod init;
+mod mutate;
 mod outcome;
 mod report;
 mod test;
@@ -34,6 +35,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Plant small faults in the contracts, and show those that no test detects
+    Mutate(Box<mutate::MutateArgs>),
     /// Run the project's tests once, unmutated, as `mutate` runs them
     Test(Box<test::TestCommand>),
     /// Show the paths and compiler settings that scx resolved, as JSON
@@ -71,6 +74,7 @@ fn run(Cli { command, global }: Cli, console: &Console) -> Result<Exit> {
     rayon::ThreadPoolBuilder::new().num_threads(global.threads()).stack_size(STACK_BYTES).build_global()?;
     // The scope moves the command onto a thread of the pool, which has the large stack.
     rayon::scope(|_| match command {
+        Command::Mutate(arguments) => mutate::run(&arguments, &global, console),
         Command::Test(arguments) => test::run(&arguments, &global, console),
         Command::Config => config::run(&global, console),
         Command::Report(arguments) => report::run(&arguments, &global, console),

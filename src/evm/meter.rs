@@ -37,6 +37,8 @@ pub struct Meter {
     pub saw_code: bool,
     /// Some frame ran out of gas.
     pub ran_out: bool,
+    /// Some trap was set.
+    pub trapped: bool,
     pub abort: Option<Abort>,
     /// Frames keep the gas they have.
     pub paused: bool,

@@ -94,7 +94,7 @@ impl Project {
         };
         let outputs = jobs.par_iter().map(compile).collect::<Result<Vec<_>>>()?;
         self.stats().builds += usize::from(outputs.iter().any(|output| !output.from_cache));
-        self.reject_errors(&outputs)?;
+        self.reject_errors(sources, &outputs)?;
         let mut artifacts = Vec::new();
         for ((unit, _), output) in jobs.iter().zip(outputs) {
             for (path, contracts) in output.contracts {
@@ -135,6 +135,12 @@ impl Project {
         Ok(self.compiler_for(sources, entry)?.0)
     }
 
+    /// The version of solc that an entry file gets, and whether it is compiled via IR.
+    pub fn pipeline_for(&self, sources: &Sources, entry: &str) -> Result<(Version, bool)> {
+        let (solc, profile) = self.compiler_for(sources, entry)?;
+        Ok((solc.version_short(), self.config.with_profile(profile).via_ir))
+    }
+
     pub fn compile_stats(&self) -> CompileStats {
         *self.stats()
     }
@@ -148,7 +154,7 @@ impl Project {
         let outputs =
             units.par_iter().map(|unit| self.run(sources, unit, selection.clone())).collect::<Result<Vec<_>>>()?;
         self.stats().analyses += usize::from(outputs.iter().any(|output| !output.from_cache));
-        self.reject_errors(&outputs)?;
+        self.reject_errors(sources, &outputs)?;
         Ok(units.into_iter().zip(outputs).collect())
     }
 
@@ -225,10 +231,12 @@ impl Project {
         result
     }
 
-    fn reject_errors(&self, outputs: &[Output]) -> Result<(), CompileFailure> {
+    fn reject_errors(&self, sources: &Sources, outputs: &[Output]) -> Result<(), CompileFailure> {
         let mut errors = Vec::new();
         for diagnostic in outputs.iter().flat_map(|output| &output.errors) {
-            if (diagnostic.is_error() || diagnostic.is_denied(&self.config)) && !errors.contains(diagnostic) {
+            if (diagnostic.is_error() || !sources.warnings_allowed && diagnostic.is_denied(&self.config))
+                && !errors.contains(diagnostic)
+            {
                 errors.push(diagnostic.clone());
             }
         }

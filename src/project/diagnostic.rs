@@ -89,6 +89,13 @@ pub struct CompileFailure {
     pub errors: Vec<Diagnostic>,
 }
 
+impl CompileFailure {
+    /// The first error, without its place.
+    pub fn first_message(&self) -> String {
+        self.errors.first().map(|error| error.message.clone()).unwrap_or_default()
+    }
+}
+
 impl fmt::Display for CompileFailure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("the project does not compile")?;

@@ -42,11 +42,19 @@ pub struct ProjectOptions {
     /// Whether solc's earlier answers to the same input may be used.
     pub reuse_builds: bool,
     pub notify: Notify,
+    /// Takes what only `-vv` shows.
+    pub trace: Notify,
 }
 
 impl ProjectOptions {
     pub fn at(root: impl Into<PathBuf>) -> Self {
-        Self { root: Some(root.into()), overrides: toml::Table::new(), reuse_builds: true, notify: Arc::new(|_| {}) }
+        Self {
+            root: Some(root.into()),
+            overrides: toml::Table::new(),
+            reuse_builds: true,
+            notify: Arc::new(|_| {}),
+            trace: Arc::new(|_| {}),
+        }
     }
 }
 
@@ -60,6 +68,7 @@ pub struct Project {
     /// The settings about paths and the compiler.
     pub config: Config,
     pub notify: Notify,
+    pub trace: Notify,
     compilers: solc::Compilers,
     reuse_builds: bool,
     stats: std::sync::Mutex<CompileStats>,
@@ -82,6 +91,7 @@ impl Project {
             settings,
             config,
             notify: options.notify.clone(),
+            trace: options.trace.clone(),
             reuse_builds: options.reuse_builds,
             stats: Default::default(),
         })

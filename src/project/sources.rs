@@ -24,6 +24,7 @@ use super::{PathGlobs, Project};
 pub struct Sources {
     entries: BTreeSet<String>,
     files: BTreeMap<String, File>,
+    pub(super) warnings_allowed: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -59,6 +60,21 @@ impl Sources {
         self.entries.insert(path);
     }
 
+    /// Adds a file that imports what another does, and has its pragma.
+    pub fn add_copy(&mut self, original: &str, path: String, text: impl Into<Arc<str>>) {
+        self.files.insert(path, File { text: text.into(), ..self.files[original].clone() });
+    }
+
+    /// Lifts the project's `deny`, which is not meant for generated code.
+    pub fn allow_warnings(&mut self) {
+        self.warnings_allowed = true;
+    }
+
+    /// The files that a file imports directly.
+    pub fn imports(&self, path: &str) -> impl Iterator<Item = &str> {
+        self.files.get(path).into_iter().flat_map(|file| file.imports.iter().map(String::as_str))
+    }
+
     /// The given files and all that they import, at any depth.
     pub fn closure<'a>(&'a self, paths: impl IntoIterator<Item = &'a str>) -> BTreeSet<&'a str> {
         let mut reached = BTreeSet::new();
@@ -76,7 +92,7 @@ impl Sources {
         let entries: BTreeSet<_> = entries.into_iter().collect();
         let files =
             self.closure(entries.iter().copied()).into_iter().map(|path| (path.to_owned(), self.files[path].clone()));
-        Self { files: files.collect(), entries: entries.into_iter().map(str::to_owned).collect() }
+        Self { files: files.collect(), entries: entries.into_iter().map(str::to_owned).collect(), ..*self }
     }
 
     pub(super) fn pragma(&self, path: &str) -> Option<&VersionReq> {
@@ -182,7 +198,7 @@ impl Project {
             let imports = graph.imported_nodes(index).iter().map(|&import| name(import)).collect();
             files.insert(path, File { text, imports, pragma: node.data.version_req.clone() });
         }
-        Ok(Sources { entries, files })
+        Ok(Sources { entries, files, warnings_allowed: false })
     }
 
     fn read_text(&self, path: &str) -> Result<String> {

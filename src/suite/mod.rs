@@ -34,4 +34,4 @@ pub use fixture::{Fixture, Transacted};
 pub use forge::{ForgeResult, ForgeRun, ForgeStatus, ForgeWorkspace};
 pub use outcome::{Cases, Failure, Input, Outcome, Outside, Step, Usage, Watch};
 pub use runner::{Runner, TestRun};
-pub use selection::test_sources;
+pub use selection::{test_files, test_sources};

@@ -79,6 +79,8 @@ pub struct Usage {
     pub saw_gas: bool,
     /// The run read the size, hash or bytes of code that holds a probe, or derived an address from it.
     pub saw_code: bool,
+    /// A cheatcode looked at single opcodes, such as logs or reads of storage.
+    pub watched: bool,
     pub outside: Outside,
 }
 
@@ -120,6 +122,7 @@ impl Usage {
         self.gas = self.gas.saturating_add(other.gas);
         self.saw_gas |= other.saw_gas;
         self.saw_code |= other.saw_code;
+        self.watched |= other.watched;
         self.outside.files.extend(other.outside.files);
         self.outside.variables.extend(other.outside.variables);
         self.outside.ffi |= other.outside.ffi;

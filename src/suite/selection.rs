@@ -26,6 +26,11 @@ struct Outline {
 /// The files with chosen tests, those whose contracts the tests load by name, and all that these import.
 /// It may hold a file too many, and is empty if no test is chosen.
 pub fn test_sources(project: &Project, filter: &TestFilter) -> Result<Sources> {
+    Ok(test_files(project, filter)?.0)
+}
+
+/// [`test_sources`], and for each test file the entries that it needs: itself, and those that it loads by name.
+pub fn test_files(project: &Project, filter: &TestFilter) -> Result<(Sources, BTreeMap<String, Vec<String>>)> {
     let all = project.read_sources(project.input_files()?)?;
     let files: Vec<_> = all.iter().collect();
     let outlines: BTreeMap<_, _> = files.par_iter().map(|(path, text)| (*path, outline(path, text, filter))).collect();
@@ -35,24 +40,29 @@ pub fn test_sources(project: &Project, filter: &TestFilter) -> Result<Sources> {
             && outlines[path].contracts.iter().any(|name| filter.has_contract(name))
             && all.closure([path]).iter().any(|path| outlines[path].has_chosen_tests)
     };
-    // forge runs the tests of every file that it compiles, also of one that is only imported.
-    let mut entries: BTreeSet<_> = outlines.keys().copied().filter(|path| is_chosen(path)).collect();
-    loop {
-        let needed = all.closure(entries.iter().copied());
-        let names: BTreeSet<_> = needed.iter().flat_map(|path| &outlines[path].names).map(String::as_str).collect();
-        let any_name = needed.iter().any(|path| outlines[path].computes_names);
-        let may_be_loaded = |path: &&str| {
-            names.contains(path.rsplit('/').next().unwrap_or(path))
-                || outlines[path].contracts.iter().any(|name| names.contains(name.as_str()))
-                || any_name && inputs.contains(path) && !outlines[path].has_tests
-        };
-        let more: Vec<_> =
-            outlines.keys().copied().filter(|path| !needed.contains(path)).filter(may_be_loaded).collect();
-        if more.is_empty() {
-            return Ok(all.narrowed(entries));
+    let with_loaded = |test_file| {
+        let mut entries: Vec<&str> = vec![test_file];
+        loop {
+            let needed = all.closure(entries.iter().copied());
+            let names: BTreeSet<_> = needed.iter().flat_map(|path| &outlines[path].names).map(String::as_str).collect();
+            let any_name = needed.iter().any(|path| outlines[path].computes_names);
+            let may_be_loaded = |path: &&str| {
+                names.contains(path.rsplit('/').next().unwrap_or(path))
+                    || outlines[path].contracts.iter().any(|name| names.contains(name.as_str()))
+                    || any_name && inputs.contains(path) && !outlines[path].has_tests
+            };
+            let count = entries.len();
+            if any_name || !names.is_empty() {
+                entries.extend(outlines.keys().copied().filter(|path| !needed.contains(path)).filter(may_be_loaded));
+            }
+            if entries.len() == count {
+                return (test_file.to_owned(), entries.into_iter().map(str::to_owned).collect());
+            }
         }
-        entries.extend(more);
-    }
+    };
+    // forge runs the tests of every file that it compiles, also of one that is only imported.
+    let files: BTreeMap<_, Vec<_>> = outlines.keys().copied().filter(|path| is_chosen(path)).map(with_loaded).collect();
+    Ok((all.narrowed(files.values().flatten().map(String::as_str)), files))
 }
 
 fn outline(path: &str, source: &str, filter: &TestFilter) -> Outline {

@@ -67,7 +67,10 @@ impl<'a> Session<'a> {
             self.outside.fork |= world.fork().is_some();
             let (saw_gas, saw_code) = (evm.meter.saw_gas, evm.meter.saw_code);
             let result = result.map_err(|end| end.amended(|failure| self.runner.shared.surroundings.redact(failure)));
-            (result, Usage { gas: evm.meter.work, saw_gas, saw_code, outside: self.outside })
+            (
+                result,
+                Usage { gas: evm.meter.work, saw_gas, saw_code, watched: evm.meter.trapped, outside: self.outside },
+            )
         })
     }
 

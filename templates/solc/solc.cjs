@@ -6,12 +6,21 @@
 const fs = require("node:fs");
 const path = require("node:path");
 
-/** @type {any} The Emscripten module, which ships no types. */
-const soljson = require(path.join(__dirname, "node_modules", "solc", "soljson.js"));
+/** @returns {any} The Emscripten module, which ships no types. */
+function load() {
+  return require(path.join(__dirname, "node_modules", "solc", "soljson.js"));
+}
 
-/** @returns {string} */
+/**
+ * Loading the compiler takes half a second, so the installer stores this answer.
+ * @returns {string}
+ */
 function version() {
-  const long = soljson.cwrap("solidity_version", "string", [])();
+  const stored = path.join(__dirname, "version.txt");
+  if (fs.existsSync(stored)) {
+    return fs.readFileSync(stored, "utf8");
+  }
+  const long = load().cwrap("solidity_version", "string", [])();
   return `solc, the solidity compiler commandline interface\nVersion: ${long.replace("Emscripten.clang", "Linux.g++")}\n`;
 }
 
@@ -21,6 +30,7 @@ function version() {
  * @returns {string}
  */
 function compile(input) {
+  const soljson = load();
   const size = soljson.lengthBytesUTF8(input) + 1;
   const pointer = (soljson._solidity_alloc ?? soljson._malloc)(size);
   soljson.stringToUTF8(input, pointer, size);

@@ -49,6 +49,10 @@ pub(super) fn install(version: &Version) -> Result<PathBuf> {
     fs::set_permissions(&launcher, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
     #[cfg(windows)]
     fs::write(staging.path().join(PROGRAM), "@node \"%~dp0solc.cjs\" %*\r\n")?;
+    let answer =
+        Command::new(staging.path().join(PROGRAM)).arg("--version").output().context("cannot run solc with node")?;
+    ensure!(answer.status.success(), "node cannot run solc {version}: {}", String::from_utf8_lossy(&answer.stderr));
+    fs::write(staging.path().join("version.txt"), answer.stdout)?;
     // Another scx may have installed it meanwhile, and that one is as good.
     let moved = fs::rename(staging.path(), home.join(version.to_string()));
     installed(version).with_context(|| format!("cannot install solc into {}: {moved:?}", home.display()))

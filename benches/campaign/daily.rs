@@ -1,0 +1,30 @@
+//! What a developer waits for after the first campaign.
+
+use crate::{heading, peer::Peer, row, subjects::solmate, timing::time_success};
+
+const PATH: &str = "src/tokens/ERC721.sol";
+const EDIT: (&str, &str) = (
+    "isApprovedForAll[msg.sender][operator] = approved;",
+    "require(operator != address(0) || approved == approved); isApprovedForAll[msg.sender][operator] = approved;",
+);
+
+pub fn reruns() {
+    heading(&["In solmate", "scx", "forge"]);
+    let (copy, peer) = (solmate().copy(), Peer::warmed_up(&solmate()));
+    for arguments in
+        [&["init"][..], &["add", "."], &["-c", "user.name=scx", "-c", "user.email=", "commit", "-m", "Start"]]
+    {
+        time_success(copy.scratch.command("git").args(arguments));
+    }
+    time_success(&mut copy.scx("mutate"));
+    let compare = |label: &str, flags: &[&str]| {
+        let [scx, forge] =
+            [copy.scx("mutate").args(flags), &mut peer.test()].map(|command| time_success(command).seconds);
+        row(&[label.to_owned(), format!("{scx:.2} s"), format!("{forge:.2} s")]);
+    };
+    compare("Nothing changed", &[]);
+    for scratch in [&copy.scratch, &peer.0.scratch] {
+        scratch.write(PATH, &scratch.read(PATH).replace(EDIT.0, EDIT.1));
+    }
+    compare("One function edited, `--since HEAD`", &["--since", "HEAD"]);
+}

@@ -1,0 +1,82 @@
+//! Whole campaigns, plain test runs, and the gain from a second thread.
+
+use crate::{
+    heading,
+    peer::{Peer, is_reached, sample},
+    row,
+    subjects::Subject,
+    timing::time_success,
+};
+
+pub fn campaigns(subjects: &[Subject], sample_size: usize) {
+    heading(&[
+        "Project",
+        "Mutants",
+        "Reached",
+        "scx",
+        "Compiling",
+        "Running",
+        "Builds",
+        "Memory",
+        "forge per mutant",
+        "Speed-up",
+        "Cold `forge test`",
+        "scx in those",
+    ]);
+    for subject in subjects {
+        let scx = time_success(subject.copy().scx("mutate").arg("--no-cache"));
+        let cold = time_success(&mut subject.copy().forge_test()).seconds;
+        let report = scx.report();
+        let peer = Peer::warmed_up(subject);
+        let mutants = sample(&report, sample_size, is_reached);
+        let mut total = 0.0;
+        for (place, file) in mutants.chunk_by(|a, b| a.0 == b.0).enumerate() {
+            if place > 0 {
+                peer.settle();
+            }
+            total += file.iter().map(|(path, mutant)| peer.judge(&report, path, mutant).1.seconds).sum::<f64>();
+        }
+        let per_mutant = total / mutants.len() as f64;
+        let reached = report.mutants().filter(|(_, mutant)| is_reached(mutant.status)).count();
+        let cost = report.scx.cost;
+        row(&[
+            subject.name.to_owned(),
+            report.mutants().count().to_string(),
+            reached.to_string(),
+            format!("{:.1} s", scx.seconds),
+            format!("{:.1} s", cost.compile_seconds),
+            format!("{:.1} s", cost.run_seconds),
+            cost.builds.to_string(),
+            format!("{} MiB", scx.peak_mib),
+            format!("{per_mutant:.1} s"),
+            format!("{:.0}x", per_mutant * reached as f64 / scx.seconds),
+            format!("{cold:.1} s"),
+            format!("{:.1}", scx.seconds / cold),
+        ]);
+    }
+}
+
+/// Both tools have their builds cached.
+pub fn tests(subjects: &[Subject]) {
+    heading(&["Project", "`scx test`", "`forge test`", "Speed-up"]);
+    for subject in subjects {
+        let copy = subject.copy();
+        let [scx, forge] = [copy.scx("test"), copy.forge_test()]
+            .map(|mut command| (0..4).map(|_| time_success(&mut command).seconds).fold(f64::INFINITY, f64::min));
+        row(&[subject.name.to_owned(), format!("{scx:.2} s"), format!("{forge:.2} s"), format!("{:.1}x", forge / scx)]);
+    }
+}
+
+pub fn jobs(subjects: &[Subject]) {
+    heading(&["Project", "Running, 1 job", "Running, 2 jobs", "Speed-up"]);
+    for subject in subjects {
+        let [one, two] = ["1", "2"].map(|jobs| {
+            time_success(subject.copy().scx("mutate").args(["--no-cache", "--jobs", jobs]))
+                .report()
+                .scx
+                .cost
+                .run_seconds
+        });
+        row(&[subject.name.to_owned(), format!("{one:.1} s"), format!("{two:.1} s"), format!("{:.2}x", one / two)]);
+    }
+}

@@ -1,0 +1,50 @@
+//! Runs a command, and measures it.
+
+use std::{
+    fs,
+    process::{Command, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
+
+use scx::mutate::results::Report;
+
+use crate::support::Ran;
+
+pub struct Timed {
+    pub seconds: f64,
+    /// Of the process itself, without its compilers. Only Linux tells.
+    pub peak_mib: u64,
+    pub ran: Ran,
+}
+
+pub fn time(command: &mut Command) -> Timed {
+    let started = Instant::now();
+    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let status = format!("/proc/{}/status", child.id());
+    let peak = thread::spawn(move || {
+        let peak_kib = || {
+            thread::sleep(Duration::from_millis(10));
+            let status = fs::read_to_string(&status).ok()?;
+            status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<u64>().ok()
+        };
+        std::iter::from_fn(peak_kib).max().unwrap_or(0)
+    });
+    let output = child.wait_with_output().unwrap();
+    let seconds = started.elapsed().as_secs_f64();
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    let ran = Ran { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) };
+    Timed { seconds, peak_mib: peak.join().unwrap() >> 10, ran }
+}
+
+/// For a command that must succeed.
+pub fn time_success(command: &mut Command) -> Timed {
+    let timed = time(command);
+    Timed { ran: timed.ran.exits(0), ..timed }
+}
+
+impl Timed {
+    pub fn report(&self) -> Report {
+        serde_json::from_str(&self.ran.stdout).unwrap()
+    }
+}

@@ -1,0 +1,81 @@
+//! What is known of a mutant so far, and which tests have yet to be heard.
+
+use alloy_primitives::hex;
+
+use super::{baseline::TestRecord, secrets, trial::Finding};
+use crate::{
+    mutate::{docket::Docket, results::Status, verdict::Verdict},
+    project::Project,
+    suite::{Input, Outside, Usage},
+};
+
+/// For a detected mutant, a report names no more of the tests that reach it.
+const MOST_COVERING_TESTS: usize = 20;
+
+/// Tests are named by their places in the baseline.
+pub struct Case {
+    pub mutant: usize,
+    /// As it stands if no other test fails.
+    pub verdict: Verdict,
+    /// Those that need a plain build, the likeliest killer first.
+    pub for_plain_build: Vec<usize>,
+    /// Those that scx cannot run, each with the reason.
+    pub for_forge: Vec<(usize, String)>,
+    /// Whether a fork's endpoint may be why, which forge would report as a failing test.
+    pub may_lack_endpoint: bool,
+    usage: Usage,
+}
+
+impl Case {
+    pub fn new(mutant: usize, verdict: Verdict) -> Self {
+        let (for_plain_build, for_forge) = Default::default();
+        Self { mutant, verdict, for_plain_build, for_forge, may_lack_endpoint: false, usage: Usage::default() }
+    }
+
+    pub fn depend_on(&mut self, outside: &Outside) {
+        if *outside != Outside::default() {
+            self.usage.add(Usage { outside: outside.clone(), ..Usage::default() });
+        }
+    }
+
+    pub fn add(&mut self, finding: Finding, tests: &[TestRecord], project: &Project) {
+        self.may_lack_endpoint |= finding.usage.outside.fork && !finding.unsupported.is_empty();
+        self.usage.add(finding.usage);
+        self.for_plain_build.extend(finding.undecided);
+        self.for_forge.extend(finding.unsupported);
+        let Some(kill) = finding.kill else { return };
+        let test = &tests[kill.test];
+        self.depend_on(&test.outside);
+        let killer = test.blamed(kill.in_set_up);
+        let failing_input = match &kill.failure.input {
+            Some(Input::Call { calldata, .. }) => Some(hex::encode_prefixed(calldata)),
+            _ => None,
+        };
+        let verdict = Verdict::killed(killer, kill.failure.out_of_gas, kill.failure.to_string());
+        self.decide(Verdict { failing_input, ..verdict });
+        if let Some(instead) = secrets::withheld(project, self.usage.outside.variables.iter().map(String::as_str)) {
+            self.verdict.reason = Some(instead);
+            self.verdict.failing_input = None;
+        }
+    }
+
+    /// Gives a verdict that no other test can change.
+    pub fn decide(&mut self, verdict: Verdict) {
+        let mut covered_by = std::mem::take(&mut self.verdict.covered_by);
+        covered_by.retain(|id| verdict.status != Status::CompileError && Some(id) != verdict.killer.as_ref());
+        covered_by.splice(..0, verdict.killer.clone());
+        covered_by.truncate(MOST_COVERING_TESTS);
+        self.verdict = Verdict { covered_by, ..verdict };
+        self.for_plain_build.clear();
+        self.for_forge.clear();
+    }
+
+    /// Records the verdict, or gives the case back if it is still open.
+    pub fn close(self, docket: &Docket) -> Option<Self> {
+        if self.for_plain_build.is_empty() && self.for_forge.is_empty() {
+            docket.record(self.mutant, self.verdict, &self.usage.outside);
+            return None;
+        }
+        Some(self)
+    }
+}

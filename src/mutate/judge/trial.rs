@@ -1,0 +1,277 @@
+//! Runs tests against one mutant until one fails.
+//!
+//! The test that has had the least gas for its promise goes next. So cheap tests come before dear
+//! ones, and the first cases of every fuzz test before the last cases of any.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use super::{
+    baseline::TestRecord,
+    bracket::{self, Ran},
+    case_set::CaseSet,
+};
+use crate::{
+    evm::SharedProbe,
+    suite::{Cases, Failure, Fixture, Input, Outcome, Runner, Usage, Watch},
+};
+
+/// A run may take this many times the gas that it took unmutated, and this much more, before it is set aside.
+const BUDGET: (u64, u64) = (4, 1_000_000);
+/// What is set aside then gets this much on woven code, where only a plain build could prove it endless.
+const LAST_WOVEN_BUDGET: (u64, u64) = (16, 64_000_000);
+/// Where `gas_limit` is all but unlimited, some loops would never end.
+pub const LAST_PLAIN_BUDGET: (u64, u64) = (16, 10_000_000_000);
+/// What it takes to start any run, in gas.
+const OVERHEAD: u64 = 2_000;
+
+/// A suite's part in a trial. Places are those of the trial's runner.
+pub struct SuiteJob<'a> {
+    pub suite: usize,
+    /// As the unmutated `setUp` left it, on this same build.
+    pub fixture: Option<&'a Fixture>,
+    pub needs_set_up: bool,
+    pub set_up_gas: u64,
+    pub tests: Vec<TestJob<'a>>,
+}
+
+pub struct TestJob<'a> {
+    pub place: usize,
+    /// What the [`Finding`] calls it.
+    pub number: usize,
+    pub record: &'a TestRecord,
+    /// The cases that may end otherwise, as long as the fixture is the same.
+    pub differing: Option<&'a CaseSet>,
+    /// How likely it is to kill, from 1.
+    pub promise: u64,
+}
+
+#[derive(Default)]
+pub struct Finding {
+    pub kill: Option<Kill>,
+    /// The tests that this build cannot decide, the likeliest killer first.
+    pub undecided: Vec<usize>,
+    pub unsupported: Vec<(usize, String)>,
+    pub usage: Usage,
+}
+
+pub struct Kill {
+    /// For a failing `setUp`, any test of its suite.
+    pub test: usize,
+    pub in_set_up: bool,
+    pub failure: Failure,
+}
+
+pub struct Trial<'a> {
+    pub runner: &'a Runner<'a>,
+    /// None on a plain build.
+    pub switch: Option<SharedProbe>,
+    /// Whether the unmutated code fails a test on the same input.
+    pub fails_anyway: &'a dyn Fn(usize, &Failure) -> bool,
+}
+
+enum Step<'a> {
+    SetUp(&'a SuiteJob<'a>),
+    Test(Box<Pass<'a>>),
+}
+
+/// A test that is under way.
+struct Pass<'a> {
+    job: &'a TestJob<'a>,
+    fixture: Fixture,
+    limits: Cases,
+    /// Of the cases that ran unmutated, only these are run again.
+    differing: Option<&'a CaseSet>,
+    next: u32,
+    passed: u32,
+    rejected: u32,
+    spent: u64,
+}
+
+#[derive(Default)]
+struct Queue<'a> {
+    steps: Vec<Option<Step<'a>>>,
+    order: BinaryHeap<Reverse<(u64, usize)>>,
+    free: Vec<usize>,
+}
+
+/// Why a step did not end well.
+enum Stop {
+    Failed(Failure),
+    OverBudget,
+    Disputed,
+    Unsupported(String),
+    Skipped,
+}
+
+impl<'a> Trial<'a> {
+    pub fn run(&self, suites: &'a [SuiteJob<'a>]) -> Finding {
+        let (mut finding, mut queue) = (Finding::default(), Queue::default());
+        for suite in suites {
+            match suite.fixture.filter(|_| !suite.needs_set_up) {
+                Some(fixture) => self.start_tests(suite, fixture, true, &mut queue),
+                None => queue.push(Step::SetUp(suite)),
+            }
+        }
+        let (mut budget, mut aside) = (BUDGET, Queue::default());
+        loop {
+            let Some(mut step) = queue.pop() else {
+                if aside.order.is_empty() {
+                    return finding;
+                }
+                queue = std::mem::take(&mut aside);
+                budget = if self.switch.is_some() { LAST_WOVEN_BUDGET } else { LAST_PLAIN_BUDGET };
+                continue;
+            };
+            let goes_on = match &mut step {
+                Step::SetUp(suite) => self.set_up(suite, budget, &mut queue, &mut finding.usage).map(|()| false),
+                Step::Test(pass) => self.run_case(pass, budget, &mut finding.usage),
+            };
+            match goes_on {
+                Ok(true) => queue.push(step),
+                Ok(false) | Err(Stop::Skipped) => {}
+                Err(Stop::Failed(failure)) => {
+                    let in_set_up = matches!(step, Step::SetUp(_));
+                    finding.kill = step.tests().next().map(|test| Kill { test, in_set_up, failure });
+                    return finding;
+                }
+                Err(Stop::OverBudget) if budget == BUDGET => aside.push(step),
+                // The others are most likely in the same loop.
+                Err(Stop::OverBudget) => {
+                    let steps: Vec<_> = std::iter::successors(Some(step), |_| queue.pop()).collect();
+                    finding.undecided.splice(..0, steps.iter().flat_map(Step::tests));
+                }
+                Err(Stop::Disputed) => finding.undecided.extend(step.tests()),
+                Err(Stop::Unsupported(why)) => finding.unsupported.extend(step.tests().map(|test| (test, why.clone()))),
+            }
+        }
+    }
+
+    fn start_tests(&self, suite: &'a SuiteJob, fixture: &Fixture, is_unchanged: bool, queue: &mut Queue<'a>) {
+        for job in suite.tests.iter().filter(|job| !is_unchanged || job.differing.is_some()) {
+            let differing = job.differing.filter(|_| is_unchanged);
+            let unaffected =
+                |cases: &CaseSet| differing.map_or(0, |differing| cases.len() - cases.shared_with(differing));
+            queue.push(Step::Test(Box::new(Pass {
+                job,
+                fixture: fixture.clone(),
+                limits: self.runner.cases(fixture, job.place),
+                differing,
+                next: 0,
+                passed: unaffected(&job.record.passed),
+                rejected: unaffected(&job.record.rejected),
+                spent: 0,
+            })));
+        }
+    }
+
+    fn set_up(
+        &self,
+        suite: &'a SuiteJob,
+        budget: (u64, u64),
+        queue: &mut Queue<'a>,
+        usage: &mut Usage,
+    ) -> Result<(), Stop> {
+        let run = |watch: &Watch| self.runner.set_up(suite.suite, watch);
+        let fixture = self.attempt(suite.set_up_gas, budget, usage, run).map_err(|end| end.unwrap_or(Stop::Skipped))?;
+        match suite.fixture.filter(|unmutated| unmutated.same_state(&fixture)) {
+            Some(unmutated) => self.start_tests(suite, unmutated, true, queue),
+            None => self.start_tests(suite, &fixture, false, queue),
+        }
+        Ok(())
+    }
+
+    /// Returns whether the test has more cases.
+    fn run_case(&self, pass: &mut Pass, budget: (u64, u64), usage: &mut Usage) -> Result<bool, Stop> {
+        let (job, before) = (pass.job, usage.gas);
+        let known = pass.differing.and_then(|cases| cases.first_from(pass.next));
+        let case = match known {
+            Some(case) => case,
+            None if pass.passed >= pass.limits.wanted => return Ok(false),
+            None if pass.differing.is_some() => pass.next.max(job.record.drawn),
+            None => pass.next,
+        };
+        let run = |watch: &Watch| bracket::of_case(self.runner.run_case(&pass.fixture, job.place, case, watch));
+        match self.attempt(job.record.most_gas, budget, usage, run) {
+            Ok(()) => pass.passed += 1,
+            Err(None) if pass.rejected < pass.limits.max_rejects => pass.rejected += 1,
+            Err(None) => return Err(stop(pass.limits.too_many_rejects()).unwrap_or(Stop::Skipped)),
+            Err(Some(Stop::Failed(failure))) if known.is_none() && (self.fails_anyway)(job.number, &failure) => {
+                pass.passed += 1;
+            }
+            Err(Some(stop)) => return Err(stop),
+        }
+        pass.next = case + 1;
+        pass.spent += usage.gas - before + OVERHEAD;
+        Ok(true)
+    }
+
+    /// The error is nothing for a rejected case.
+    fn attempt<T>(
+        &self,
+        unmutated_gas: u64,
+        (times, more): (u64, u64),
+        usage: &mut Usage,
+        run: impl Fn(&Watch) -> Ran<T>,
+    ) -> Result<T, Option<Stop>> {
+        let gas_budget = Some(unmutated_gas.saturating_mul(times).saturating_add(more));
+        let watch = Watch { probe: self.switch.clone(), gas_budget, cheap_gas: false };
+        let run = bracket::run(&watch, self.switch.is_some(), run);
+        usage.add(run.usage);
+        if run.is_disputed { Err(Some(Stop::Disputed)) } else { run.result.map_err(stop) }
+    }
+}
+
+fn stop(outcome: Outcome) -> Option<Stop> {
+    match outcome {
+        Outcome::Passed | Outcome::Rejected => None,
+        Outcome::Skipped(_) => Some(Stop::Skipped),
+        Outcome::Failed(failure) => Some(Stop::Failed(*failure)),
+        Outcome::OverBudget => Some(Stop::OverBudget),
+        Outcome::Unsupported(reason) => Some(Stop::Unsupported(reason)),
+    }
+}
+
+/// For [`Trial::fails_anyway`]. A new fixture draws new inputs, which may find a fault that was there before.
+pub fn fails_unmutated(runner: &Runner, fixture: &Fixture, record: &TestRecord, failure: &Failure) -> bool {
+    match &failure.input {
+        Some(Input::Call { calldata, .. }) => {
+            matches!(runner.run_input(fixture, record.place, calldata.clone(), &Watch::default()).0, Outcome::Failed(_))
+        }
+        Some(Input::Sequence(_)) => failure.sharp && record.has_rare_failure,
+        None => false,
+    }
+}
+
+impl Step<'_> {
+    fn tests(&self) -> impl Iterator<Item = usize> {
+        let jobs = match self {
+            Self::SetUp(suite) => &suite.tests[..],
+            Self::Test(pass) => std::slice::from_ref(pass.job),
+        };
+        jobs.iter().map(|job| job.number)
+    }
+
+    fn price(&self) -> u64 {
+        match self {
+            Self::SetUp(suite) => suite.set_up_gas / suite.tests.iter().map(|job| job.promise).max().unwrap_or(1),
+            Self::Test(pass) => (pass.spent + pass.job.record.mean_gas() + OVERHEAD) / pass.job.promise,
+        }
+    }
+}
+
+impl<'a> Queue<'a> {
+    fn push(&mut self, step: Step<'a>) {
+        let slot = self.free.pop().unwrap_or_else(|| {
+            self.steps.push(None);
+            self.steps.len() - 1
+        });
+        self.order.push(Reverse((step.price(), slot)));
+        self.steps[slot] = Some(step);
+    }
+
+    fn pop(&mut self) -> Option<Step<'a>> {
+        let Reverse((_, slot)) = self.order.pop()?;
+        self.free.push(slot);
+        self.steps[slot].take()
+    }
+}

@@ -1,0 +1,63 @@
+use super::{Context, Operator, Set, replacements};
+use crate::{
+    mutate::{
+        change::{Change, Form},
+        semantics::{numbers::has_value, shapes::yul_call},
+    },
+    syntax::Node,
+};
+
+pub const OPERATOR: Operator = Operator {
+    code: "YOR",
+    summary: "Replaces an opcode in assembly",
+    sets: &[Set::Default],
+    mutate,
+    #[cfg(test)]
+    cases: &[
+        ("assembly { a := add(a, b) }", &["sub", "mul (subsumed)"]),
+        ("assembly { a := iszero(b) }", &["b"]),
+        ("assembly { a := sub(b, 0) }", &["add (equivalent)", "mul (subsumed)"]),
+        ("assembly { a := sload(b) }", &[]),
+    ],
+};
+
+fn mutate<'a>(node: Node<'a>, _: &Context) -> Option<Vec<Change<'a>>> {
+    let (name, arguments) = yul_call(node)?;
+    if name == "iszero" || name == "not" {
+        return Some(vec![
+            Change::replace(node, arguments[0].text()).form(Form::Operator("")).described(format!("dropped `{name}`")),
+        ]);
+    }
+    let (sufficient, rest): (&[_], &[_]) = match name {
+        "add" => (&["sub"], &["mul"]),
+        "sub" => (&["add"], &["mul"]),
+        "mul" => (&["div"], &["add"]),
+        "div" => (&["mul"], &["sdiv", "mod"]),
+        "sdiv" => (&["mul", "div"], &["smod"]),
+        "mod" => (&["div"], &["smod"]),
+        "smod" => (&["sdiv", "mod"], &[]),
+        "lt" => (&["gt"], &["slt", "eq"]),
+        "gt" => (&["lt"], &["sgt", "eq"]),
+        "slt" => (&["sgt", "lt"], &["eq"]),
+        "sgt" => (&["slt", "gt"], &["eq"]),
+        "eq" => (&["xor"], &["lt", "gt"]),
+        "and" => (&["or"], &["xor"]),
+        "or" | "xor" => (&["and"], if name == "or" { &["xor"] } else { &["or"] }),
+        "shl" => (&["shr"], &[]),
+        "shr" => (&["shl"], &["sar"]),
+        "sar" => (&["shl", "shr"], &[]),
+        "addmod" => (&["mulmod"], &[]),
+        "mulmod" => (&["addmod"], &[]),
+        _ => return None,
+    };
+    let opcode = node.child("functionName")?.span();
+    let does_nothing = match name {
+        "add" | "sub" => has_value(arguments[1], 0),
+        "mul" | "div" => has_value(arguments[1], 1),
+        _ => false,
+    };
+    Some(replacements::ranked(sufficient, rest, |other| {
+        let change = Change::within(node, opcode, other).form(Form::Operator(other));
+        Some(change.equivalent_if(does_nothing && other == sufficient[0], replacements::NEUTRAL_OPERAND))
+    }))
+}

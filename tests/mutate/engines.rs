@@ -1,0 +1,80 @@
+//! The in-process engine gives the verdicts that forge gives.
+
+use scx::mutate::results::{Report, Status};
+
+use crate::{
+    project::{mutant, project, statuses},
+    support::Scratch,
+};
+
+/// forge cannot tell that no test reaches a mutant, and stops at whichever test fails first.
+#[track_caller]
+fn agreed(scratch: &Scratch, flags: &[&str]) -> Report {
+    let report = scratch.mutate(flags);
+    let [ours, forges] = [&report, &scratch.mutate(&[flags, &["--engine", "forge"]].concat())].map(|report| {
+        let coarse = |status| match status {
+            Status::NoCoverage => Status::Survived,
+            Status::Timeout => Status::Killed,
+            status => status,
+        };
+        statuses(report).into_iter().map(|(name, status)| (name, coarse(status))).collect::<Vec<_>>()
+    });
+    let differences: Vec<_> = ours.iter().zip(&forges).filter(|(ours, forges)| ours != forges).collect();
+    assert!(differences.is_empty() && ours.len() == forges.len(), "scx, then forge: {differences:#?}");
+    assert!(ours.iter().any(|(_, status)| *status == Status::Killed), "{ours:#?}");
+    report
+}
+
+#[test]
+fn on_code_that_is_built_to_break_weaving() {
+    let scratch = Scratch::copy_of("tests/fixtures/weaving");
+    let report = agreed(&scratch, &[]);
+    for status in [Status::Timeout, Status::Survived, Status::CompileError] {
+        assert!(report.mutants().any(|(_, mutant)| mutant.status == status), "no mutant is {status:?}");
+    }
+    let notes = report.scx.notes.concat();
+    assert!(notes.contains("GasTest.test_stipend()") && notes.contains("SizeTest.test_codeHash()"), "{notes}");
+}
+
+#[test]
+fn via_ir_where_operands_are_evaluated_the_other_way() {
+    let scratch = Scratch::copy_of("tests/fixtures/weaving");
+    scratch.write("foundry.toml", &scratch.read("foundry.toml").replace("[profile.ir]", ""));
+    agreed(&scratch, &["src/Order.sol", "src/Stack.sol", "--match-path", "test/{Order,Stack}.t.sol"]);
+}
+
+#[test]
+fn on_a_compiler_with_no_checked_arithmetic_and_no_memory_safe_flag() {
+    let scratch = Scratch::with_files(&[
+        ("foundry.toml", "[profile.default]\nsolc = '0.6.12'"),
+        ("src/A.sol", "contract A { function f(uint8 a) public pure returns (uint8 r) { if (a > 1) r = a + 200; } }"),
+        (
+            "test/A.t.sol",
+            "import '../src/A.sol'; contract T { function test() public { require(new A().f(100) == 44); } }",
+        ),
+    ]);
+    agreed(&scratch, &[]);
+}
+
+#[test]
+fn where_a_warning_fails_the_build() {
+    let scratch = project(
+        "uint256 public total; function add(uint256 x) external { total += x; }",
+        "function test() public { a.add(1); require(a.total() == 1); }",
+    );
+    scratch.configure(
+        "deny = 'warnings'\nignored_error_codes = ['license', 'pragma-solidity']\n[lint]\nlint_on_build = false",
+    );
+    assert_eq!(mutant(&agreed(&scratch, &[]), "").status, Status::CompileError);
+}
+
+#[test]
+fn on_declarations_which_cannot_be_woven() {
+    let scratch = project(
+        "function pay() public payable {}\nfunction unused() internal {}",
+        "function test() public { (bool paid,) = address(a).call{value: 1}(abi.encodeCall(a.pay, ())); require(paid); }",
+    );
+    let report = agreed(&scratch, &["--operators", "PKD,FVC"]);
+    assert_eq!(mutant(&report, "").status, Status::Killed);
+    assert_eq!(mutant(&report, "internal").status, Status::CompileError);
+}

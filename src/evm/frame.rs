@@ -111,7 +111,8 @@ impl Evm {
         if self.rules.spec >= SpecId::LONDON && reply.output.first() == Some(&0xef) {
             return Status::CreateContractStartingWithEF;
         }
-        if !reply.gas.record_regular_cost(self.rules.gas.code_deposit_cost(reply.output.len())) {
+        let price = if self.meter.paused { 0 } else { self.rules.gas.code_deposit_cost(reply.output.len()) };
+        if !reply.gas.record_regular_cost(price) {
             return self.halted(Status::OutOfGas);
         }
         let code = self.analyse(&reply.output);
@@ -140,7 +141,7 @@ impl Evm {
         Some(match result {
             Ok((price, output)) => {
                 let mut reply = Reply::free(Status::Return, output, call.gas_limit);
-                reply.gas.set_spent(price);
+                reply.gas.set_spent(if self.meter.paused { 0 } else { price });
                 self.meter.work = self.meter.work.saturating_add(price);
                 reply
             }

@@ -108,7 +108,6 @@ impl ForgeWorkspace {
             ("FOUNDRY_ISOLATE", config.isolate.to_string()),
             ("FOUNDRY_EVM_VERSION", project.config.evm_version.to_string()),
             ("FOUNDRY_OFFLINE", project.config.offline.to_string()),
-            ("FOUNDRY_VERBOSITY", "0".to_owned()),
             ("FOUNDRY_OUT", inside(project, &project.config.out, "out")),
             ("FOUNDRY_CACHE_PATH", inside(project, &project.config.cache_path, "cache")),
         ];

@@ -1,4 +1,9 @@
-//! The runner against real forge.
+//! The runner against real forge, solc and anvil.
 
+mod command;
+mod forks;
+mod library;
+mod parity;
+mod projects;
 #[path = "../support/mod.rs"]
 mod support;

@@ -69,7 +69,7 @@ impl Cheats {
     pub(super) fn match_emit(&mut self, log: &Log) -> Result<(), Bytes> {
         let emits = &mut self.expected_emits;
         if emits.iter().any(|expected| expected.count == 0 && expected.matches(log)) {
-            return Err(error_data("an event was emitted that was expected 0 times"));
+            return Err(error_data("vm.expectEmit: an event was emitted that was expected 0 times"));
         }
         // While any lacks its model, forge looks only at the last that is open.
         let next = match emits.iter().any(|expected| expected.model.is_none()) {
@@ -79,7 +79,7 @@ impl Cheats {
         let Some(expected) = next else { return Ok(()) };
         match &expected.model {
             None if log.topics().is_empty() && !expected.anonymous => {
-                return Err(error_data("an anonymous event needs `vm.expectEmitAnonymous`"));
+                return Err(error_data("vm.expectEmit: an anonymous event needs `vm.expectEmitAnonymous`"));
             }
             None => expected.model = Some(log.data.clone()),
             Some(_) if expected.matches(log) => expected.seen += 1,

@@ -95,8 +95,7 @@ impl Session<'_> {
             self.cheats.end_prank(evm, false);
             self.cheats.end_broadcast(evm);
         }
-        if self.settle_assumption(depth, is_cheat, call, reply) || self.settle_call_revert(depth, is_cheat, call, reply)
-        {
+        if self.settle_assumption(depth, is_cheat, call, reply) || self.settle_call_revert(evm, is_cheat, call, reply) {
             return;
         }
         if is_cheat {
@@ -167,7 +166,7 @@ impl Hooks for Session<'_> {
         };
         self.cheats.end_prank(evm, true);
         self.cheats.end_broadcast(evm);
-        self.settle_create_revert(evm.depth(), &mut reply);
+        self.settle_create_revert(evm, &mut reply);
         reply
     }
 

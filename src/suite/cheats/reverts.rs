@@ -1,9 +1,13 @@
 //! `expectRevert` and `assumeNoRevert`.
 
 use alloy_primitives::Selector;
+use alloy_sol_types::SolError;
 
 use super::{Cheats, REJECTED, table::prelude::*};
-use crate::suite::reasons::message_of;
+use crate::{
+    evm::Abort,
+    suite::reasons::{CheatcodeError, message_of},
+};
 
 /// What a call gives in place of its expected revert: zeros, enough for any return type to decode.
 static FILLER: Bytes = Bytes::from_static(&[0; 8192]);
@@ -119,30 +123,38 @@ impl Session<'_> {
     }
 
     /// Returns whether an expected revert has decided the reply.
-    pub(super) fn settle_call_revert(&mut self, depth: usize, is_cheat: bool, call: &Call, reply: &mut Reply) -> bool {
+    pub(super) fn settle_call_revert(&mut self, evm: &mut Evm, is_cheat: bool, call: &Call, reply: &mut Reply) -> bool {
         let Some(expected) = &mut self.cheats.expected_revert else { return false };
         expected.note_reverter(reply, Some(call.target));
-        let is_due = depth <= expected.depth
+        let is_due = evm.depth() <= expected.depth
             && expected.of_cheatcode.as_mut().map_or(!is_cheat, |armed| std::mem::replace(armed, true) && is_cheat);
-        if is_due && self.settle_revert(reply) {
+        if is_due && self.settle_revert(evm, reply) {
             reply.output = FILLER.clone();
         }
         is_due
     }
 
-    pub(super) fn settle_create_revert(&mut self, depth: usize, reply: &mut Reply) {
-        let is_due = |expected: &&mut ExpectedRevert| depth <= expected.depth && expected.of_cheatcode.is_none();
+    pub(super) fn settle_create_revert(&mut self, evm: &mut Evm, reply: &mut Reply) {
+        let is_due = |expected: &&mut ExpectedRevert| evm.depth() <= expected.depth && expected.of_cheatcode.is_none();
         let Some(expected) = self.cheats.expected_revert.as_mut().filter(is_due) else { return };
         expected.note_reverter(reply, reply.created);
-        if self.settle_revert(reply) {
+        if self.settle_revert(evm, reply) {
             (reply.output, reply.created) = (Bytes::new(), Some(Address::with_last_byte(1)));
         }
     }
 
     /// Turns the reply into a success if it is as expected, and into a revert that says why if not.
-    fn settle_revert(&mut self, reply: &mut Reply) -> bool {
+    fn settle_revert(&mut self, evm: &mut Evm, reply: &mut Reply) -> bool {
         let Some(mut expected) = self.cheats.expected_revert.take() else { return false };
         if let Err(why) = self.check_revert(&expected, reply) {
+            let is_text =
+                |data: &Bytes| unwrapped(data).iter().all(|byte| byte.is_ascii() && *byte != 0) && data.len() > 4;
+            let from_cheatcode =
+                reply.output.starts_with(&CheatcodeError::SELECTOR) && unwrapped(&reply.output).starts_with(b"vm.");
+            if from_cheatcode && expected.pattern.data.as_ref().is_some_and(is_text) {
+                let why = "the test compares a cheatcode's error, which scx words differently";
+                evm.meter.abort.get_or_insert(Abort::Fault(why.to_owned()));
+            }
             (reply.status, reply.output) = (Status::Revert, error_data(why));
             return false;
         }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{forks, keys, rpc::ask, table::prelude::*};
-use crate::evm::{Create, Fork};
+use crate::evm::{Block, Create, Fork};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -34,11 +34,11 @@ pub fn add(vm: &mut Table) {
     vm.on("transact", |cx, (hash,)| transact(cx, forks::active(cx)?, hash));
     vm.on("transact", |cx, (id, hash)| transact(cx, id, hash));
     vm.on("broadcastRawTransaction", |cx, (data,): (Bytes,)| {
-        let transaction = decode(&data, cx.evm.env.block.base_fee)?;
+        let transaction = decode(&data, &cx.evm.env.block)?;
         apply(cx, &transaction).and(done())
     });
     vm.on("executeTransaction", |cx, (data,): (Bytes,)| {
-        let transaction = Transaction { gas_price: U256::ZERO, ..decode(&data, 0)? };
+        let transaction = Transaction { gas_price: U256::ZERO, ..decode(&data, &cx.evm.env.block)? };
         let nonce = cx.evm.state.nonce(transaction.from);
         require!(transaction.nonce == U64::from(nonce), "the sender's nonce is {nonce}, not {}", transaction.nonce);
         let reply = apply(cx, &transaction)?;
@@ -111,7 +111,7 @@ fn apply(cx: &mut Cx, transaction: &Transaction) -> Result<Reply, Stop> {
 }
 
 /// A legacy, EIP-2930 or EIP-1559 transaction.
-fn decode(data: &[u8], base_fee: u64) -> Result<Transaction, Stop> {
+fn decode(data: &[u8], block: &Block) -> Result<Transaction, Stop> {
     fn field<T: Decodable>(fields: &[&[u8]], place: usize) -> Result<T, Stop> {
         Ok(T::decode(&mut *fields.get(place).copied().as_mut().ok_or("the transaction lacks a field")?)?)
     }
@@ -127,8 +127,10 @@ fn decode(data: &[u8], base_fee: u64) -> Result<Transaction, Stop> {
     let (v, r, s): (u64, U256, U256) =
         (field(&fields, signed)?, field(&fields, signed + 1)?, field(&fields, signed + 2)?);
     let mut payload = fields[..signed].concat();
-    if kind.is_empty() && v >= 35 {
-        payload.extend([(v - 35) / 2, 0, 0].iter().flat_map(alloy_rlp::encode));
+    let chain = if kind.is_empty() { v.checked_sub(35).map(|v| v / 2) } else { Some(field(&fields, 0)?) };
+    require!(chain.is_none_or(|chain| chain == block.chain_id), "the transaction is for another chain");
+    if let ([], Some(chain)) = (kind, chain) {
+        payload.extend([chain, 0, 0].iter().flat_map(alloy_rlp::encode));
     }
     let mut header = Vec::new();
     Header { list: true, payload_length: payload.len() }.encode(&mut header);
@@ -143,7 +145,7 @@ fn decode(data: &[u8], base_fee: u64) -> Result<Transaction, Stop> {
         gas: field(&fields, gas)?,
         nonce: field(&fields, nonce)?,
         gas_price: if kind == [2] {
-            price.min(field::<U256>(&fields, 2)?.saturating_add(U256::from(base_fee)))
+            price.min(field::<U256>(&fields, 2)?.saturating_add(U256::from(block.base_fee)))
         } else {
             price
         },

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Deserializer};
 
 use super::{
-    cheats::{CALLER, CREATE2_FACTORY, chain_id_of},
+    cheats::{CALLER, CREATE2_FACTORY},
     forge::installed_version,
 };
 use crate::{
@@ -226,6 +226,7 @@ fn some_number<'de, D: Deserializer<'de>, T: TryFrom<U256>>(deserializer: D) -> 
 
 fn chain<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
     let value = toml::Value::deserialize(deserializer)?;
-    let id = value.as_str().and_then(chain_id_of).or_else(|| number(value).ok());
-    id.map(Some).ok_or_else(|| serde::de::Error::custom("scx does not know this chain's name; give its id"))
+    let id =
+        value.as_str().and_then(|name| name.parse().map(alloy_chains::Chain::id).ok()).or_else(|| number(value).ok());
+    id.map(Some).ok_or_else(|| serde::de::Error::custom("expected a chain's name or id"))
 }

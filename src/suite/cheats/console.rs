@@ -32,6 +32,11 @@ static FUNCTIONS: LazyLock<HashMap<Vec<u8>, DynSolType>> = LazyLock::new(|| {
     spellings.filter_map(entry).collect()
 });
 
+/// The console reverts on anything else, such as a plain payment.
+pub fn is_log(input: &[u8]) -> bool {
+    input.get(..4).is_some_and(|selector| FUNCTIONS.contains_key(selector))
+}
+
 pub fn log_line(reasons: &Reasons, log: &Log) -> Option<String> {
     if log.address != CONSOLE {
         let (_, values) = reasons.decode_event(&log.data).filter(|(name, _)| name.starts_with("log"))?;

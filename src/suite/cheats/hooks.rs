@@ -6,7 +6,7 @@ use revm::{
     interpreter::{Gas, Interpreter},
 };
 
-use super::{CONSOLE, VM, diffs, memory, table::prelude::*};
+use super::{CONSOLE, VM, console, diffs, memory, table::prelude::*};
 use crate::evm::{CallScheme, Create, Hooks, Opcodes};
 
 const LOGS: Opcodes = Opcodes::of(&[op::LOG0, op::LOG1, op::LOG2, op::LOG3, op::LOG4]);
@@ -137,6 +137,8 @@ impl Hooks for Session<'_> {
             let reply = self.cheat(evm, &call);
             self.set_traps(evm);
             reply
+        } else if call.target == CONSOLE && !console::is_log(&call.input) {
+            Reply::free(Status::Revert, error_data("that is no `console.log`"), call.gas_limit)
         } else if call.target == CONSOLE {
             if let Some(logs) = &mut self.logs {
                 logs.push(Log::new_unchecked(CONSOLE, Vec::new(), call.input.clone()));

@@ -40,7 +40,6 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use alloy_primitives::{Address, U256, address, b256};
 
-pub use chains::chain_id_of;
 pub use console::log_line;
 pub use surroundings::Surroundings;
 

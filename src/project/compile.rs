@@ -16,6 +16,7 @@ use super::{
     Artifact, CompileFailure, Config, Diagnostic, Project, Sources,
     artifact::{OUTPUTS, SolcContract},
     build_cache::CachedBuild,
+    solc,
 };
 use crate::syntax::{Ast, neutralise_fairness_tags};
 
@@ -201,14 +202,12 @@ impl Project {
                 Some((path.to_owned(), json!({ "content": neutralise_fairness_tags(sources.text(path)?) })))
             })
             .collect();
-        let input = serde_json::value::to_raw_value(
-            &json!({ "language": "Solidity", "sources": texts, "settings": settings }),
-        )?;
-        let cached = CachedBuild::of(self, &unit.solc, input.get());
+        let input = json!({ "language": "Solidity", "sources": texts, "settings": settings }).to_string();
+        let cached = CachedBuild::of(self, &unit.solc, &input);
         let earlier = cached.as_ref().filter(|_| self.reuse_builds).and_then(CachedBuild::read);
         let from_cache = earlier.is_some();
         let answer =
-            earlier.map_or_else(|| self.timed(|| unit.solc.compile_output(&input)), Ok).context("solc failed")?;
+            earlier.map_or_else(|| self.timed(|| solc::answer(&unit.solc, input)), Ok).context("solc failed")?;
         let output: Output = serde_json::from_slice(&answer).context("solc's output is not what scx expects")?;
         if let Some(cached) = cached.filter(|_| !from_cache) {
             cached.write(&answer);

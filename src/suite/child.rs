@@ -24,7 +24,7 @@ pub fn output_of(command: &mut Command) -> io::Result<Output> {
             child.kill()?;
         }
     };
-    interrupt::check().map_err(io::Error::other)?;
+    interrupt::check_after(status).map_err(io::Error::other)?;
     let read = |file: &mut std::fs::File| {
         let mut bytes = Vec::new();
         file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map(|_| bytes)

@@ -2,12 +2,14 @@
 
 mod download;
 mod npm;
+mod process;
 
 use std::{collections::BTreeMap, path::Path, sync::Mutex};
 
 use anyhow::{Context, Result, bail};
 pub use download::install_tls_provider;
 use foundry_compilers::solc::Solc;
+pub(super) use process::answer;
 use semver::{Version, VersionReq};
 
 use super::Notify;

@@ -36,8 +36,10 @@ pub fn test_files(project: &Project, filter: &TestFilter) -> Result<(Sources, BT
     let outlines: BTreeMap<_, _> = files.par_iter().map(|(path, text)| (*path, outline(path, text, filter))).collect();
     let inputs: BTreeSet<_> = all.entries().collect();
     let is_chosen = |path: &str| {
+        // Tests outside any contract are a syntax error, which is for solc to report.
+        let is_garbled = outlines[path].has_tests && outlines[path].contracts.is_empty();
         filter.has_path(path)
-            && outlines[path].contracts.iter().any(|name| filter.has_contract(name))
+            && (is_garbled || outlines[path].contracts.iter().any(|name| filter.has_contract(name)))
             && all.closure([path]).iter().any(|path| outlines[path].has_chosen_tests)
     };
     let with_loaded = |test_file| {

@@ -43,6 +43,13 @@ fn a_source_or_a_test_that_does_not_compile() {
 }
 
 #[test]
+fn a_test_file_in_which_no_contract_can_be_made_out_is_not_passed_over() {
+    let scratch = project(MEMBERS, TEST);
+    scratch.write("test/B.t.sol", "contrat B { function test() public {} }");
+    scratch.scx(&["mutate"]).exits(2).says("test/B.t.sol:1:");
+}
+
+#[test]
 fn failing_tests_are_named_with_their_decoded_reasons() {
     let scratch =
         project(MEMBERS, "function test_big() public view { a.f(7); } function test_small() public view { a.f(1); }");

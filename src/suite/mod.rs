@@ -28,6 +28,7 @@ mod session;
 mod set_up;
 mod text;
 
+pub use config::TestConfig;
 pub use discover::{Suite, Test, TestKind};
 pub use filter::{TestArgs, TestFilter};
 pub use fixture::{Fixture, Transacted};

@@ -6,7 +6,10 @@ use alloy_primitives::{B256, hex, keccak256};
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::project::{Project, Sources};
+use crate::{
+    project::{Project, Sources},
+    suite::TestConfig,
+};
 
 pub fn of(value: impl Serialize) -> String {
     hex::encode(&keccak256(serde_json::to_vec(&value).expect("plain data serialises"))[..16])
@@ -18,7 +21,9 @@ pub fn of_settings(project: &Project) -> String {
     // The compiler may be named by a path, so its version goes into each file's digest instead.
     table.retain(|key, _| !["external", "solc", "threads", "offline", "verbosity"].contains(&key));
     let remappings: Vec<_> = project.config.remappings.iter().map(ToString::to_string).collect();
-    of((env!("CARGO_PKG_VERSION"), table, remappings))
+    // Its default is that of the installed forge.
+    let isolate = TestConfig::read(project, &project.settings).ok().map(|config| config.isolate);
+    of((env!("CARGO_PKG_VERSION"), table, remappings, isolate))
 }
 
 /// A file's text with that of all it imports, and its compiler's version.

@@ -53,7 +53,8 @@ pub fn run(arguments: &ReportArgs, global: &GlobalArgs, console: &Console) -> Re
         return arguments.outcome.present(&merge(parts)?, &home, global, console);
     };
     let patch = parts.iter().find_map(|part| patch(&part.report, id));
-    let patch = patch.with_context(|| format!("the report has no mutant `{id}`"))?;
+    let patch =
+        patch.with_context(|| format!("the report has no mutant `{id}`; it has only those that its run chose"))?;
     if global.json {
         console.json(&json!({"id": id, "patch": patch}))?;
     } else {

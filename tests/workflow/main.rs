@@ -3,9 +3,15 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod action;
+mod changed_runs;
 mod changes;
 mod command_line;
+mod hooks;
 mod init;
+mod limits;
+mod mishaps;
+mod real_reports;
 mod reports;
 mod repository;
 mod sample;

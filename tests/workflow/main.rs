@@ -4,6 +4,7 @@
 mod support;
 
 mod action;
+mod book;
 mod changed_runs;
 mod changes;
 mod command_line;

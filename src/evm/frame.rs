@@ -166,6 +166,7 @@ impl Evm {
         hooks: &mut dyn Hooks,
     ) -> Reply {
         let mut frame = self.idle_frames.pop().unwrap_or_default();
+        let outer = self.program.replace(self.rules.programs.of(&code));
         frame.bytecode = ExtBytecode::new(code);
         frame.input = input;
         frame.gas = Gas::new(gas_limit);
@@ -174,6 +175,7 @@ impl Evm {
         self.depth += 1;
         let (status, output) = self.drive(&mut frame, hooks);
         self.depth -= 1;
+        self.program = outer;
         let mut reply = Reply { status: self.halted(status), output, gas: frame.gas, created: None };
         // Other halts forfeit their gas too, unless `vm.expectRevert` turns them into a success.
         if status == Status::OutOfGas {

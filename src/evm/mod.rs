@@ -22,12 +22,13 @@ mod rpc;
 mod state;
 #[cfg(test)]
 mod tests;
+mod traces;
 mod transaction;
 mod world;
 
 use std::{cell::RefCell, rc::Rc};
 
-use alloy_primitives::{Address, B256, Bytes, Log};
+use alloy_primitives::{Address, Bytes, Log, U256};
 use revm::{
     bytecode::Bytecode,
     context_interface::cfg::GasParams,
@@ -37,6 +38,7 @@ use revm::{
 
 pub use env::{Block, Env, SpecId, spec_of};
 pub use fork::{Endpoints, Fork};
+use memo::Hashes;
 pub use memo::Memo;
 pub use message::{Call, CallScheme, Create, Hooks, Reply, Status};
 pub use meter::{Abort, Meter};
@@ -45,6 +47,7 @@ use opcodes::Table;
 pub use probe::{MARKER, Probe, SharedProbe, marked_site, marker};
 pub use rpc::Endpoint;
 pub use state::State;
+use traces::{Programs, Registers, SharedProgram};
 pub use world::{Account, World};
 
 /// One thread's machine. It is dear to make and cheap to [`load`](Self::load), so keep it.
@@ -60,12 +63,18 @@ pub struct Evm {
     #[expect(clippy::vec_box, reason = "a frame is moved in and out on every call")]
     idle_frames: Vec<Box<Interpreter>>,
     rules: Rules,
+    /// Those used before, with their traces.
+    other_rules: Vec<Rules>,
     traps: Opcodes,
     /// The instructions of `rules`, with the traps set.
     table: Rc<Table>,
+    /// The running frame's.
+    program: Option<SharedProgram>,
+    /// Lent to the running trace.
+    registers: Option<Box<Registers>>,
     last_log: Option<Log>,
     analysed: Memo<Bytes, Bytecode>,
-    hashes: Memo<(usize, [u8; 64]), B256>,
+    hashes: Hashes,
     precompiled: Memo<(Address, Bytes), (u64, Bytes)>,
 }
 
@@ -76,12 +85,14 @@ struct Rules {
     gas: GasParams,
     precompiles: &'static Precompiles,
     table: Rc<Table>,
+    programs: Programs,
 }
 
 impl Rules {
     fn new(spec: SpecId, cheap_gas: bool) -> Self {
         let precompiles = Precompiles::new(PrecompileSpecId::from_spec_id(spec));
-        Self { spec, cheap_gas, gas: GasParams::new_spec(spec), precompiles, table: Table::new(spec, cheap_gas).into() }
+        let table = Table::new(spec, cheap_gas).into();
+        Self { spec, cheap_gas, gas: GasParams::new_spec(spec), precompiles, table, programs: Programs::default() }
     }
 }
 
@@ -100,9 +111,12 @@ impl Default for Evm {
             table: rules.table.clone(),
             rules,
             traps: Opcodes::NONE,
+            other_rules: Vec::new(),
+            program: None,
+            registers: None,
             last_log: None,
             analysed: Memo::holding(16 << 20),
-            hashes: Memo::holding(1 << 13),
+            hashes: Hashes::default(),
             precompiled: Memo::holding(4 << 20),
         }
     }
@@ -160,10 +174,19 @@ impl Evm {
         analysed
     }
 
+    #[inline(always)]
+    fn read_probe(&self, site: u32) -> U256 {
+        U256::from(self.probe.as_ref().map_or(0, |probe| probe.borrow_mut().read(site)))
+    }
+
     /// Follows a change to `env.spec` or `meter.cheap_gas`.
     fn update_rules(&mut self) {
-        if (self.rules.spec, self.rules.cheap_gas) != (self.env.spec, self.meter.cheap_gas) {
-            self.rules = Rules::new(self.env.spec, self.meter.cheap_gas);
+        let (spec, cheap_gas) = (self.env.spec, self.meter.cheap_gas);
+        let apply = |rules: &Rules| (rules.spec, rules.cheap_gas) == (spec, cheap_gas);
+        if !apply(&self.rules) {
+            let known = self.other_rules.iter().position(apply).map(|place| self.other_rules.swap_remove(place));
+            let next = known.unwrap_or_else(|| Rules::new(spec, cheap_gas));
+            self.other_rules.push(std::mem::replace(&mut self.rules, next));
             self.table = self.rules.table.with_traps(self.traps);
             self.precompiled.clear();
         }

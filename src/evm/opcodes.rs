@@ -2,12 +2,12 @@
 
 use std::{ops::BitOr, rc::Rc};
 
-use alloy_primitives::{Address, U256, keccak256};
+use alloy_primitives::{Address, U256};
 use revm::{
     bytecode::{Bytecode, opcode as op},
     interpreter::{
         GasTable, Instruction, InstructionContext, InstructionTable, Interpreter, instruction_table,
-        instructions::{gas_table_spec, host, system},
+        instructions::{control, gas_table_spec, host, system},
         interpreter::EthInterpreter,
         interpreter_types::Jumps,
     },
@@ -33,6 +33,10 @@ impl Opcodes {
             index += 1;
         }
         set
+    }
+
+    pub(super) fn meets(self, other: Self) -> bool {
+        self.0[0] & other.0[0] | self.0[1] & other.0[1] != 0
     }
 
     fn iter(self) -> impl Iterator<Item = usize> {
@@ -64,6 +68,7 @@ impl Table {
         replace(op::CALLDATALOAD, calldataload);
         replace(op::RETURNDATACOPY, returndatacopy);
         replace(op::JUMPDEST, jumpdest);
+        replace(op::JUMPI, jumpi);
         replace(op::GAS, gas);
         replace(op::KECCAK256, keccak);
         replace(op::EXTCODESIZE, extcodesize);
@@ -92,9 +97,22 @@ impl Table {
         frame.step(&self.instructions, &self.prices, evm)
     }
 
+    pub fn price(&self, opcode: u8) -> u16 {
+        self.prices[usize::from(opcode)]
+    }
+
+    /// Runs an opcode whose price has been paid.
+    #[inline(always)]
+    pub fn execute(&self, opcode: u8, frame: &mut Interpreter, evm: &mut Evm) -> Step {
+        self.instructions[usize::from(opcode)].execute(Context { interpreter: frame, host: evm })
+    }
+
     /// The hot loop.
     #[inline(never)]
     pub fn run(&self, frame: &mut Interpreter, evm: &mut Evm) -> Status {
+        if let Err(status) = enter_trace(frame, evm, 0) {
+            return status;
+        }
         loop {
             if let Err(status) = self.step(frame, evm) {
                 return status;
@@ -107,7 +125,7 @@ fn calldataload(context: Context) -> Step {
     if let Some(top) = context.interpreter.stack.top()
         && let Some(site) = marked_site(top)
     {
-        *top = U256::from(context.host.probe.as_ref().map_or(0, |probe| probe.borrow_mut().read(site)));
+        *top = context.host.read_probe(site);
         return Ok(());
     }
     system::calldataload(context)
@@ -129,7 +147,19 @@ fn jumpdest(Context { interpreter, host }: Context) -> Step {
     if interpreter.gas.remaining() < host.meter.alarm {
         return host.meter.inspect(interpreter, host.state.journal_length());
     }
-    Ok(())
+    enter_trace(interpreter, host, 1)
+}
+
+#[inline(always)]
+fn enter_trace(frame: &mut Interpreter, evm: &mut Evm, paid: u32) -> Step {
+    evm.program.clone().map_or(Ok(()), |program| program.borrow_mut().enter(frame, evm, paid))
+}
+
+fn jumpi(context: Context) -> Step {
+    if let (Some(program), Ok(condition)) = (&context.host.program, context.interpreter.stack.peek(1)) {
+        program.borrow_mut().note_branch(context.interpreter.bytecode.pc() - 1, !condition.is_zero());
+    }
+    control::jumpi(context)
 }
 
 fn gas(context: Context) -> Step {
@@ -156,7 +186,7 @@ fn keccak(context: Context) -> Step {
     frame.resize_memory(&host.rules.gas, offset, length)?;
     let mut input = [0; 64];
     input[..length].copy_from_slice(&frame.memory.slice_len(offset, length));
-    let hash = host.hashes.remember((length, input), || keccak256(&input[..length]));
+    let hash = host.hashes.of(&input, length);
     frame.stack.pop()?;
     frame.stack.set(0, hash.into())
 }

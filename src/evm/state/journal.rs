@@ -66,7 +66,7 @@ impl State {
             for (address, live) in self.accounts.iter_mut().filter(|(_, live)| live.destroyed) {
                 (live.info.balance, live.info.nonce, live.destroyed, live.wiped) = (U256::ZERO, 0, false, true);
                 live.set_code(Bytecode::default());
-                self.slots.retain(|(owner, _), _| owner != address);
+                self.slots.retain(|Key(owner, _), _| owner != address);
             }
         }
         self.journal.clear();
@@ -112,7 +112,7 @@ impl State {
     fn undo(&mut self, undo: Undo) {
         match undo {
             Undo::Warmed(address) => self.live(address).warmed = 0,
-            Undo::WarmedSlot((address, key)) => self.set_cold_slot(address, key, true),
+            Undo::WarmedSlot(Key(address, key)) => self.set_cold_slot(address, key, true),
             Undo::Balance(address, difference) => {
                 let info = &mut self.live(address).info;
                 info.balance = info.balance.wrapping_sub(difference);

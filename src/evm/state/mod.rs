@@ -4,7 +4,10 @@ mod accounts;
 mod journal;
 mod storage;
 
-use std::mem;
+use std::{
+    hash::{Hash, Hasher},
+    mem,
+};
 
 use alloy_primitives::{
     Address, U256,
@@ -17,7 +20,18 @@ use super::World;
 /// Clearing a map takes time in proportion to its capacity, so one that has grown past this is dropped.
 const KEPT_CAPACITY: usize = 4096;
 
-type Key = (Address, U256);
+/// An account and one of its slots.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Key(Address, U256);
+
+/// Slots are small numbers or hashes, so their ends tell them apart.
+impl Hash for Key {
+    #[inline(always)]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let (account, [low, .., high]) = (self.0.0.0.last_chunk().expect("20 bytes"), *self.1.as_limbs());
+        hasher.write_u128(u128::from(u64::from_le_bytes(*account) ^ high) << 64 | u128::from(low));
+    }
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct State {
@@ -126,7 +140,10 @@ impl State {
     /// Each slot that has been written since the load, with its value now, in no fixed order.
     /// The value may be the world's again.
     pub fn written_slots(&self) -> impl Iterator<Item = (Address, U256, U256)> {
-        self.slots.iter().filter(|(_, slot)| slot.written).map(|(&(address, key), slot)| (address, key, slot.present))
+        self.slots
+            .iter()
+            .filter(|(_, slot)| slot.written)
+            .map(|(&Key(address, key), slot)| (address, key, slot.present))
     }
 
     /// Each account whose balance, nonce, code or storage has been written since the load, in no fixed order.

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, hash_map::Entry};
 use alloy_primitives::{Address, U256};
 use revm::interpreter::SStoreResult;
 
-use super::{Slot, State, Undo};
+use super::{Key, Slot, State, Undo};
 
 impl State {
     fn entry(&mut self, address: Address, key: U256) -> (&mut Slot, &mut Vec<Undo>) {
-        let slot = match self.slots.entry((address, key)) {
+        let slot = match self.slots.entry(Key(address, key)) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
                 let wiped = self.accounts.get(&address).is_some_and(|live| live.wiped);
@@ -33,7 +33,7 @@ impl State {
         let was_cold = slot.warmed < clock.warm_since;
         if was_cold {
             slot.warmed = clock.now;
-            journal.push(Undo::WarmedSlot((address, key)));
+            journal.push(Undo::WarmedSlot(Key(address, key)));
         }
         (slot.present, was_cold)
     }
@@ -45,14 +45,14 @@ impl State {
         let was_cold = slot.warmed < clock.warm_since;
         if was_cold {
             slot.warmed = clock.now;
-            journal.push(Undo::WarmedSlot((address, key)));
+            journal.push(Undo::WarmedSlot(Key(address, key)));
         }
         if slot.original_taken < clock.transaction_began {
             (slot.original, slot.original_taken) = (slot.present, clock.now);
         }
         let result = SStoreResult { original_value: slot.original, present_value: slot.present, new_value: value };
         if slot.present != value {
-            journal.push(Undo::Slot((address, key), slot.present));
+            journal.push(Undo::Slot(Key(address, key), slot.present));
             slot.present = value;
             if !std::mem::replace(&mut slot.written, true) {
                 self.changed(address);
@@ -62,36 +62,36 @@ impl State {
     }
 
     pub fn is_cold_slot(&self, address: Address, key: U256) -> bool {
-        self.slots.get(&(address, key)).is_none_or(|slot| slot.warmed < self.clock.warm_since)
+        self.slots.get(&Key(address, key)).is_none_or(|slot| slot.warmed < self.clock.warm_since)
     }
 
     /// Makes a slot that has been read cold or warm.
     pub fn set_cold_slot(&mut self, address: Address, key: U256, cold: bool) {
-        if let Some(slot) = self.slots.get_mut(&(address, key)) {
+        if let Some(slot) = self.slots.get_mut(&Key(address, key)) {
             slot.warmed = if cold { 0 } else { self.clock.now };
         }
     }
 
     pub fn cool_slots_of(&mut self, address: Address) {
-        self.slots.iter_mut().filter(|((owner, _), _)| *owner == address).for_each(|(_, slot)| slot.warmed = 0);
+        self.slots.iter_mut().filter(|(Key(owner, _), _)| *owner == address).for_each(|(_, slot)| slot.warmed = 0);
     }
 
     /// An account's slots, less those on a fork that nothing has read.
     pub fn known_slots(&self, address: Address) -> BTreeMap<U256, U256> {
         let wiped = self.accounts.get(&address).is_some_and(|live| live.wiped);
         let held = self.world.account(address).filter(|_| !wiped).into_iter().flat_map(|account| &account.storage);
-        let live = self.slots.iter().filter(|((owner, _), _)| *owner == address);
-        held.map(|(key, value)| (*key, *value)).chain(live.map(|((_, key), slot)| (*key, slot.present))).collect()
+        let live = self.slots.iter().filter(|(Key(owner, _), _)| *owner == address);
+        held.map(|(key, value)| (*key, *value)).chain(live.map(|(Key(_, key), slot)| (*key, slot.present))).collect()
     }
 
     pub(in crate::evm) fn tload(&self, address: Address, key: U256) -> U256 {
-        self.transient.get(&(address, key)).copied().unwrap_or_default()
+        self.transient.get(&Key(address, key)).copied().unwrap_or_default()
     }
 
     pub(in crate::evm) fn tstore(&mut self, address: Address, key: U256, value: U256) {
-        let old = self.transient.insert((address, key), value).unwrap_or_default();
+        let old = self.transient.insert(Key(address, key), value).unwrap_or_default();
         if old != value {
-            self.journal.push(Undo::Transient((address, key), old));
+            self.journal.push(Undo::Transient(Key(address, key), old));
         }
     }
 }

@@ -15,6 +15,8 @@ use crate::{
     project::{Project, Settings, deserialize_number as number},
 };
 
+const CALLS_A_SECOND: u32 = 10_000;
+
 #[derive(Clone, Deserialize)]
 #[serde(default)]
 pub struct TestConfig {
@@ -65,6 +67,7 @@ pub struct FuzzConfig {
     pub fail_on_revert: bool,
     #[serde(deserialize_with = "number")]
     pub dictionary_weight: u32,
+    timeout: Option<u32>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -85,6 +88,7 @@ pub struct InvariantConfig {
     pub check_interval: u32,
     #[serde(deserialize_with = "number")]
     pub shrink_run_limit: u32,
+    timeout: Option<u32>,
 }
 
 /// What is unset keeps its value in [`Env::default`], or the fork's.
@@ -129,6 +133,13 @@ impl TestConfig {
         });
         if !settings.table().contains_key("isolate") {
             config.isolate = installed_version().is_some_and(|version| (version.major, version.minor) >= (1, 8));
+        }
+        // No result may depend on the clock, so a `timeout` allows about the calls that forge makes in that time.
+        let calls = |timeout: Option<u32>| timeout.map_or(u32::MAX, |seconds| seconds.saturating_mul(CALLS_A_SECOND));
+        let Self { fuzz, invariant, .. } = &mut config;
+        fuzz.runs = fuzz.runs.min(calls(fuzz.timeout));
+        if invariant.timeout.is_some() {
+            invariant.runs = calls(invariant.timeout).div_ceil(invariant.depth.max(1));
         }
         Ok(config)
     }
@@ -184,7 +195,14 @@ impl Default for TestConfig {
 
 impl Default for FuzzConfig {
     fn default() -> Self {
-        Self { runs: 256, max_test_rejects: 65536, seed: None, fail_on_revert: true, dictionary_weight: 40 }
+        Self {
+            runs: 256,
+            max_test_rejects: 65536,
+            seed: None,
+            fail_on_revert: true,
+            dictionary_weight: 40,
+            timeout: None,
+        }
     }
 }
 
@@ -201,6 +219,7 @@ impl Default for InvariantConfig {
             max_block_delay: 0,
             check_interval: 1,
             shrink_run_limit: 5000,
+            timeout: None,
         }
     }
 }

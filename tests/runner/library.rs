@@ -149,3 +149,26 @@ fn forge_judges_edits_in_a_copy_and_replays_an_input() {
     assert_eq!(statuses(), Some(vec![ForgeStatus::Success]));
     assert!(!scratch.root.join("out").exists() && !scratch.root.join("cache").exists());
 }
+
+#[test]
+fn every_cheatcode_of_forge_std_has_a_handler() {
+    let scratch =
+        Scratch::with_files(&[("test/T.t.sol", "import 'forge-std/Vm.sol'; contract T { function test() public {} }")])
+            .with_forge_std();
+    let project = Project::open(&ProjectOptions::at(&scratch.root)).unwrap();
+    let sources = test_sources(&project, &TestFilter::default()).unwrap();
+    let build = project.build(&sources).unwrap();
+    let runner = Runner::new(&project, &sources, &build, &TestFilter::default()).unwrap();
+    let fixture = runner.set_up(0, &Watch::default()).0.unwrap();
+    let route = (fixture.address(), "0x7109709ECfa91a80626fF3989D68f67F5b1DD12D".parse().unwrap());
+    let interface = &build.artifacts.iter().find(|artifact| artifact.name == "Vm").unwrap().abi;
+    let is_missing = |function: &&alloy_json_abi::Function| {
+        runner.transact(&fixture, route, U256::ZERO, function.selector().into(), &Watch::default()).0.is_err()
+    };
+    assert!(interface.functions().count() > 300);
+    // forge itself has dropped this one.
+    assert_eq!(
+        Vec::from_iter(interface.functions().filter(is_missing).map(|function| function.signature())),
+        ["getScriptWallets()"]
+    );
+}

@@ -53,3 +53,36 @@ fn cheatcodes_and_test_kinds_end_as_under_forge_and_write_nothing() {
     assert!(assert_alike(&scx, &project.forge(&["test", "--json", "-vv", "--fuzz-seed", "1"])) > 130);
     assert_eq!(results(&project.scx(&["test", "--json", "-vv", "--jobs", "1"])), results(&scx));
 }
+
+#[test]
+fn each_evm_version_has_the_opcodes_and_precompiles_that_it_has_under_forge() {
+    let versions = "byzantium constantinople petersburg istanbul berlin london paris shanghai cancun prague osaka";
+    let test = |version| {
+        format!("/// forge-config: default.evm_version = '{version}'\nfunction test_{version}() public {{ show(); }}\n")
+    };
+    let source = format!(
+        r#"interface Vm {{ function etch(address, bytes calldata) external; }}
+        contract T {{
+            event log_bytes(bytes);
+            function run(bytes memory code) internal returns (bool ok) {{
+                Vm(0x7109709ECfa91a80626fF3989D68f67F5b1DD12D).etch(address(0xC0DE), code);
+                (ok,) = address(0xC0DE).call{{gas: 99999}}("");
+            }}
+            function rejects(uint160 precompile) internal returns (bool) {{
+                (bool ok,) = address(precompile).call{{gas: 99999}}("x");
+                return !ok;
+            }}
+            function show() internal {{
+                emit log_bytes(abi.encodePacked(run(hex"30301b"), run(hex"46"), run(hex"48"), run(hex"5f"), run(hex"305c"), run(hex"301e")));
+                emit log_bytes(abi.encodePacked(rejects(9), rejects(10), rejects(11), block.difficulty));
+            }}
+            {}
+        }}"#,
+        versions.split(' ').map(test).collect::<String>()
+    );
+    let project = Scratch::with_files(&[("test/T.t.sol", &source)]);
+    project
+        .write("foundry.toml", &(project.read("foundry.toml") + "evm_version = 'byzantium'\nblock_difficulty = 7\n"));
+    let arguments = ["test", "--json", "-vv"];
+    assert_eq!(assert_alike(&project.scx(&arguments), &project.forge(&arguments)), 11);
+}

@@ -43,6 +43,15 @@ fn run(cx: &mut Cx, words: &[String]) -> Result<(i32, Bytes, Bytes), Stop> {
     require!(cx.session.config.ffi, "FFI is disabled; pass --ffi or set `ffi = true`");
     require!(words.first().is_some_and(|program| !program.is_empty()), "the command is empty");
     cx.session.outside.ffi = true;
+    let out = cx.surroundings().out.file_name().unwrap_or_default().to_string_lossy();
+    let names_artifact = |word: &String| {
+        word.contains(&format!("{out}/build-info")) || word.contains(&format!("{out}/")) && word.contains(".sol/")
+    };
+    if words.iter().any(names_artifact) {
+        return Err(Stop::Unsupported(
+            "an `ffi` command reads forge's artifact files, which scx does not write".to_owned(),
+        ));
+    }
     let output =
         in_sandbox(cx, words).map_err(|error| Stop::Unsupported(format!("cannot run an `ffi` command: {error:#}")))?;
     let output = output.map_err(|error| format!("cannot run `{}`: {error}", words[0]))?;

@@ -28,6 +28,7 @@ impl Session<'_> {
         let needs = [
             (wants_logs || recording.is_some_and(|recording| recording.logs.is_some()), LOGS),
             (recording.is_some(), recording.map_or(Opcodes::NONE, |recording| recording.opcodes())),
+            (cheats.debug_steps.is_some(), Opcodes::ALL),
             (cheats.diffs.is_some(), diffs::OPCODES),
             (cheats.arbitrary.get().is_some(), Opcodes::of(&[op::SLOAD])),
             (!cheats.safe_memory.is_empty(), memory::OPCODES),
@@ -57,6 +58,7 @@ impl Session<'_> {
             }
             _ => evm.run_call(call, self),
         };
+        self.cheats.end_debug_frame(&reply);
         self.close_access(evm, &reply, Some(call.target));
         reply
     }
@@ -176,6 +178,7 @@ impl Hooks for Session<'_> {
         if let (op::SLOAD, Ok(key)) = (opcode, frame.stack.peek(0)) {
             self.cheats.fill_arbitrary_slot(evm, frame.input.target_address, key);
         }
+        self.cheats.record_debug_step(evm, frame, opcode);
         self.cheats.record_opcode(frame, opcode);
         self.record_access(evm, frame, opcode);
         self.cheats.safe_memory.check(evm.depth(), frame, opcode)

@@ -8,7 +8,9 @@ mod broadcast;
 mod chains;
 mod console;
 mod control;
+mod debug;
 mod deployments;
+mod diff_summary;
 mod diffs;
 mod disk;
 mod eip712;
@@ -72,6 +74,7 @@ pub struct Cheats {
     safe_memory: memory::SafeMemory,
     recording: Shared<recording::Recording>,
     diffs: Option<diffs::Diffs>,
+    debug_steps: Option<Vec<debug::DebugStep>>,
     gas: gas::GasNotes,
     /// For isolated calls.
     access_list: Vec<(Address, Vec<alloy_primitives::B256>)>,

@@ -36,11 +36,11 @@ pub struct Table(HashMap<Selector, (String, Handler)>);
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     #[rustfmt::skip]
-    let topics: [fn(&mut Table); 29] = [
-        accounts::add, artifacts::add, asserts::add, block::add, broadcast::add, chains::add, control::add,
-        deployments::add, diffs::add, eip712::add, emits::add, environment::add, expected_calls::add, ffi::add,
-        files::add, forks::add, gas::add, json::add, keys::add, memory::add, mocks::add, pranks::add, random::add,
-        recording::add, reverts::add, rpc::add, snapshots::add, strings::add, transactions::add,
+    let topics: [fn(&mut Table); 31] = [
+        accounts::add, artifacts::add, asserts::add, block::add, broadcast::add, chains::add, control::add, debug::add,
+        deployments::add, diff_summary::add, diffs::add, eip712::add, emits::add, environment::add, expected_calls::add,
+        ffi::add, files::add, forks::add, gas::add, json::add, keys::add, memory::add, mocks::add, pranks::add,
+        random::add, recording::add, reverts::add, rpc::add, snapshots::add, strings::add, transactions::add,
     ];
     let mut table = Table::default();
     topics.into_iter().for_each(|add| add(&mut table));

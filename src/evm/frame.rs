@@ -12,7 +12,7 @@ use revm::{
     primitives::constants::CALL_STACK_LIMIT,
 };
 
-use super::{Call, Create, Evm, Hooks, Reply, SpecId, Status};
+use super::{Call, Create, Evm, Hooks, Reply, Sent, SpecId, Status};
 
 /// A frame whose memory grew past this is not kept for reuse.
 const KEPT_MEMORY: usize = 1 << 20;
@@ -25,6 +25,7 @@ impl Evm {
             return ended(Status::CallTooDeep);
         }
         self.update_rules();
+        self.announce((call.caller, call.target), call.value, &call.input, false);
         let checkpoint = self.state.checkpoint();
         if let Err(status) = self.state.transfer(call.caller, call.target, call.transfer().unwrap_or_default()) {
             return ended(status);
@@ -73,6 +74,7 @@ impl Evm {
             self.look_at(&code);
         }
         let address = self.address_of(create);
+        self.announce((create.caller, address), create.value, &create.init_code, true);
         if self.state.bump_nonce(create.caller).is_none() {
             return ended(Status::Return);
         }
@@ -101,6 +103,12 @@ impl Evm {
             self.state.revert_to(checkpoint);
         }
         Reply { created: Some(address), ..reply }
+    }
+
+    fn announce(&self, (from, to): (Address, Address), value: U256, input: &Bytes, creates: bool) {
+        if let Some(probe) = self.probe.as_ref().filter(|_| self.depth == 1) {
+            probe.borrow_mut().sent(Sent { from, to, value, input: input.clone(), creates }, &self.env.block);
+        }
     }
 
     fn deposit_code(&mut self, address: Address, reply: &mut Reply) -> Status {

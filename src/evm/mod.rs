@@ -44,7 +44,7 @@ pub use message::{Call, CallScheme, Create, Hooks, Reply, Status};
 pub use meter::{Abort, Meter};
 pub use opcodes::Opcodes;
 use opcodes::Table;
-pub use probe::{MARKER, Probe, SharedProbe, marked_site, marker};
+pub use probe::{MARKER, Probe, Sent, SharedProbe, marked_site, marker};
 pub use rpc::Endpoint;
 pub use state::State;
 use traces::{Programs, Registers, SharedProgram};

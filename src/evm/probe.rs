@@ -4,7 +4,9 @@
 
 use std::{cell::RefCell, rc::Rc};
 
-use alloy_primitives::U256;
+use alloy_primitives::{Address, Bytes, U256};
+
+use super::Block;
 
 /// 96 bits that no real offset starts with.
 pub const MARKER: u128 = 0xb7e1_5c3a_9d04_6f28_c15b_e873;
@@ -15,6 +17,17 @@ pub trait Probe {
     fn read(&mut self, site: u32) -> u64;
     /// `returndatacopy(marker(site), a, b)` does only this: no memory access, no bounds check, static gas only.
     fn report(&mut self, site: u32, a: U256, b: U256);
+    /// The code that the transaction runs, such as a test, starts a frame.
+    fn sent(&mut self, _sent: Sent, _block: &Block) {}
+}
+
+/// A call or a creation.
+pub struct Sent {
+    pub from: Address,
+    pub to: Address,
+    pub value: U256,
+    pub input: Bytes,
+    pub creates: bool,
 }
 
 /// The machine outlives any borrow, so the probe's owner shares it, and keeps a handle of the concrete type.

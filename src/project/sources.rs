@@ -65,6 +65,12 @@ impl Sources {
         self.files.insert(path, File { text: text.into(), ..self.files[original].clone() });
     }
 
+    /// Has a file compiled by a version of solc that another's pragma allows.
+    pub fn copy_pragma(&mut self, from: &str, to: &str) {
+        let pragma = self.pragma(from).cloned();
+        self.files.get_mut(to).expect("the file is among the sources").pragma = pragma;
+    }
+
     /// Lifts the project's `deny`, which is not meant for generated code.
     pub fn allow_warnings(&mut self) {
         self.warnings_allowed = true;

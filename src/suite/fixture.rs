@@ -12,7 +12,7 @@ use super::{
     session::Session,
 };
 use crate::{
-    evm::{Env, Reply, World},
+    evm::{Call, Env, Evm, Reply, World},
     project::Artifact,
 };
 
@@ -73,6 +73,11 @@ impl Fixture {
             && a.targets == b.targets
     }
 
+    /// For a call that is made without cheatcodes: the answer that `setUp` has mocked for it.
+    pub fn mocked_reply(&self, evm: &mut Evm, call: &mut Call) -> Option<Reply> {
+        self.0.cheats.peek_at_mocks(evm, call)
+    }
+
     pub(super) fn examples(&self) -> &Examples {
         &self.0.examples
     }
@@ -101,6 +106,11 @@ impl<'a> Runner<'a> {
     pub fn contract_at(&self, fixture: &Fixture, address: Address) -> Option<&'a Artifact> {
         let index = self.contracts.identify(fixture.world().account(address)?.code.original_byte_slice())?;
         Some(&self.contracts.artifacts()[index])
+    }
+
+    /// With the addresses at which `set_up` deploys the libraries.
+    pub fn creation_code(&self, artifact: &Artifact) -> Bytes {
+        self.contracts.linked(&artifact.creation)
     }
 
     /// Revert data in words, with the build's custom errors decoded.

@@ -28,11 +28,14 @@ mod session;
 mod set_up;
 mod text;
 
+pub use cheats::VM;
 pub use config::TestConfig;
 pub use discover::{Suite, Test, TestKind};
 pub use filter::{TestArgs, TestFilter};
 pub use fixture::{Fixture, Transacted};
 pub use forge::{ForgeResult, ForgeRun, ForgeStatus, ForgeWorkspace};
+pub(crate) use fuzz::Rng;
 pub use outcome::{Cases, Failure, Input, Outcome, Outside, Step, Usage, Watch};
 pub use runner::{Runner, TestRun};
 pub use selection::{test_files, test_sources};
+pub use text::is_test_library;

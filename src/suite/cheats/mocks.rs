@@ -52,6 +52,13 @@ fn mock(cx: &mut Cx, callee: Address, pattern: Pattern, status: Status, answers:
 }
 
 impl Cheats {
+    /// What the mocks make of a call, with none of their answers used up.
+    pub fn peek_at_mocks(&self, evm: &mut Evm, call: &mut Call) -> Option<Reply> {
+        self.mocks.get()?;
+        self.redirect_mocked_function(evm, call);
+        self.clone().mocked_reply(evm, call)
+    }
+
     pub(super) fn redirect_mocked_function(&self, evm: &mut Evm, call: &mut Call) {
         let Some(functions) = self.mocks.get().and_then(|mocks| mocks.functions.get(&call.code_address)) else {
             return;

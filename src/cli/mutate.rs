@@ -26,6 +26,7 @@ Examples:
   scx mutate                                Judge the mutants of all of src
   scx mutate src/Vault.sol --html           One file, and a page to browse
   scx mutate --since main --min-score 80    Only changed lines, with a gate
+  scx mutate --suggest                      Also write tests that kill the survivors
   scx mutate --operators ROR,CSC --list     Show some mutants, and run nothing
   scx mutate --only 3f9a0c51d2              Run one mutant again";
 
@@ -67,6 +68,14 @@ pub struct MutateArgs {
     /// Reuse nothing from earlier runs
     #[arg(long)]
     no_cache: bool,
+
+    /// Search for a test that kills each undetected mutant, and write it to scx-out/suggested/
+    #[arg(long, conflicts_with = "list")]
+    suggest: bool,
+
+    /// How many calls that search may make for one mutant
+    #[arg(long, value_name = "CALLS", requires = "suggest", default_value_t = mutate::DEFAULT_BUDGET)]
+    suggest_budget: u64,
 
     /// How mutants are run
     #[arg(long, value_enum, default_value_t)]
@@ -139,6 +148,7 @@ impl MutateArgs {
             shard: self.shard,
             engine: self.engine,
             reuse: !self.no_cache,
+            suggest: self.suggest.then_some(self.suggest_budget),
         })
     }
 }

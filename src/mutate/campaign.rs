@@ -12,6 +12,7 @@ use super::{
     docket::Docket,
     judge,
     results::{Cost, Report, Run, Status},
+    suggest,
     suites::Suites,
     summary, typecheck,
     verdict::Verdict,
@@ -49,26 +50,35 @@ pub fn run(project: &Project, options: &Options, progress: &dyn Progress) -> Res
     let docket = open_docket(&choice, progress, Some(&cache).filter(|_| options.engine == Engine::InProcess));
     let reused = reuse_verdicts(&docket);
     let judged = match options.engine {
-        Engine::InProcess => reject_ill_typed(project, &targets.sources, &suites, &docket)
+        Engine::InProcess => reject_ill_typed(project, &targets.sources, &Vec::from_iter(suites.files()), &docket)
             .and_then(|()| judge::in_process(project, &suites, &test_files(&suites, options, &docket), &docket)),
         Engine::Forge => judge::with_forge(project, &suites, &docket),
     };
     judged.or_else(|error| if interrupt::requested() { Ok(()) } else { Err(error) })?;
 
+    let cost = cost(project, started, reused);
+    let run =
+        Run { fingerprint: cache.fingerprint(&choice.campaign_ids), shard: options.shard, cost, ..Run::default() };
+    let mut report = summary::report(&choice.mutants, docket.close(), run);
+    if let Some(budget) = options.suggest.filter(|_| !interrupt::requested()) {
+        suggest::run(project, &suites, &choice.mutants, budget, &mut report, progress);
+    }
+    Ok(report)
+}
+
+pub(super) fn cost(project: &Project, started: Instant, reused: usize) -> Cost {
     let stats = project.compile_stats();
-    let cost = Cost {
+    Cost {
         compile_seconds: stats.time.as_secs_f64(),
         run_seconds: started.elapsed().saturating_sub(stats.time).as_secs_f64(),
         builds: stats.builds,
         analyses: stats.analyses,
         reused,
-    };
-    let run =
-        Run { fingerprint: cache.fingerprint(&choice.campaign_ids), shard: options.shard, cost, ..Run::default() };
-    Ok(summary::report(&choice.mutants, docket.close(), run))
+        suggest_seconds: None,
+    }
 }
 
-fn open_docket<'a>(choice: &'a Choice, progress: &'a dyn Progress, cache: Option<&'a Cache>) -> Docket<'a> {
+pub(super) fn open_docket<'a>(choice: &'a Choice, progress: &'a dyn Progress, cache: Option<&'a Cache>) -> Docket<'a> {
     choice.warnings.iter().for_each(|warning| progress.warning(warning));
     let docket = Docket::new(&choice.mutants, progress, cache);
     for (mutant, reason) in choice.ignored.iter().enumerate() {
@@ -84,7 +94,12 @@ fn reuse_verdicts(docket: &Docket) -> usize {
 }
 
 /// The woven form can compile where the patched text does not, so solc sees the patched text of those in doubt.
-fn reject_ill_typed(project: &Project, targets: &Sources, suites: &Suites, docket: &Docket) -> Result<()> {
+pub(super) fn reject_ill_typed(
+    project: &Project,
+    targets: &Sources,
+    test_files: &[&str],
+    docket: &Docket,
+) -> Result<()> {
     type Check<'c> = &'c dyn Fn(&[&Change]) -> Result<Vec<Option<String>>>;
     let reject = |is_doubtful: &dyn Fn(&Change) -> bool, check: Check| {
         let changes = docket.open().into_iter().map(|mutant| (mutant, &docket.mutants[mutant].change));
@@ -101,7 +116,7 @@ fn reject_ill_typed(project: &Project, targets: &Sources, suites: &Suites, docke
     let may_warn = |change: &Change| project.config.deny == Deny::Warnings && !matches!(change.form, Form::Operator(_));
     reject(&|change| change.doubtful || may_warn(change), &|changes| typecheck::errors(project, targets, changes))?;
     reject(&|change| change.alters_declaration(), &|changes| {
-        typecheck::errors_in_importers(project, suites.files(), changes)
+        typecheck::errors_in_importers(project, test_files.iter().copied(), changes)
     })
 }
 

@@ -1,5 +1,6 @@
 //! Mutation testing: [`run`] is the whole campaign, and the book's architecture page shows its flow.
 
+pub mod against;
 mod cache;
 mod campaign;
 mod change;
@@ -13,6 +14,7 @@ mod options;
 pub mod results;
 mod risk;
 mod semantics;
+mod suggest;
 mod suites;
 mod summary;
 mod switches;
@@ -25,3 +27,4 @@ pub use docket::Progress;
 pub use judge::BaselineFailure;
 pub use operators::Selection;
 pub use options::{Engine, Options, Settings};
+pub use suggest::DEFAULT_BUDGET;

@@ -21,6 +21,8 @@ pub struct Options {
     pub engine: Engine,
     /// Whether verdicts of earlier runs may be used.
     pub reuse: bool,
+    /// With `--suggest`, how many calls the search may make for one mutant.
+    pub suggest: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

@@ -49,6 +49,20 @@ pub struct Run {
     /// Sentences for the summary, such as which tests had to run on plain builds.
     pub notes: Vec<String>,
     pub cost: Cost,
+    /// With `--against fairness`, what took the place of the tests.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub properties: Vec<Property>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Property {
+    /// As in `killedBy`, such as `src/Puzzle.sol:Puzzle:paidAsSeen`.
+    pub id: String,
+    pub name: String,
+    /// Why it judged no mutant.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub left_out: Option<String>,
 }
 
 /// The `index`-th of `count` parts, from 1.
@@ -69,6 +83,9 @@ pub struct Cost {
     pub analyses: usize,
     /// Verdicts taken from earlier runs.
     pub reused: usize,
+    /// What `--suggest` took on top of all that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suggest_seconds: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -126,6 +143,26 @@ pub struct MutantResult {
     /// A test that kills it, as a path from the root.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub suggested_test: Option<String>,
+    /// The function in that file that kills it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suggestion: Option<Suggestion>,
+    /// What `--suggest` tried, where it found no test.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub search: Option<Effort>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Suggestion {
+    pub name: String,
+    pub code: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Effort {
+    /// Sequences of calls.
+    pub sequences: u64,
+    /// Those that ran the mutated code.
+    pub reached: u64,
 }
 
 /// End-exclusive.

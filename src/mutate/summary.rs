@@ -46,5 +46,7 @@ fn result(mutant: &Mutant, verdict: Verdict) -> MutantResult {
         advice: verdict.status.is_undetected().then(|| risk::advice(mutant, verdict.status, verdict.differed)),
         failing_input: verdict.failing_input,
         suggested_test: None,
+        suggestion: None,
+        search: None,
     }
 }

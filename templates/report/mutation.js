@@ -5,7 +5,7 @@
  * @typedef {{line: number, column: number}} Position
  * @typedef {{id: string, mutatorName: string, location: {start: Position, end: Position}, replacement: string,
  *   description: string, status: string, statusReason?: string, killedBy?: string[], coveredBy?: string[],
- *   advice?: string, suggestedTest?: string}} Mutant
+ *   advice?: string, suggestedTest?: string, suggestion?: {name: string, code: string}}} Mutant
  * @typedef {{files: Record<string, {source: string, mutants: Mutant[]}>, thresholds: {high: number, low: number},
  *   testFiles: Record<string, {tests: {id: string, name: string}[]}>,
  *   scx: {notes: string[], shard?: {index: number, count: number}}}} Campaign
@@ -15,8 +15,8 @@
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-/** @type {{report: Campaign, gaps: Gap[]}} */
-const { report, gaps } = JSON.parse(byId("data").textContent ?? "");
+/** @type {{report: Campaign, gaps: Gap[], remarks: string[]}} */
+const { report, gaps, remarks: notes } = JSON.parse(byId("data").textContent ?? "");
 const files = new Map(Object.entries(report.files).map(([path, file]) => [path, { ...file, lines: file.source.split("\n") }]));
 const all = [...files].flatMap(([path, file]) => file.mutants.map((mutant) => ({ ...mutant, path, lines: file.lines })));
 /** @typedef {typeof all[number]} Located */
@@ -116,6 +116,16 @@ function placeLink({ path, id, location: { start } }) {
   return link(`${path}:${start.line}:${start.column}`, { file: path, mutant: id });
 }
 
+/** @param {string} source */
+const code = (source) => highlight(source).flatMap((line, index) => (index ? ["\n", ...line] : line));
+
+/** @param {Mutant} mutant */
+function suggested({ suggestion }) {
+  const summary = "A test that kills it. It records today's behaviour: confirm that this is intended.";
+  if (!suggestion) return [];
+  return [element("details", { className: "suggestion", open: true }, element("summary", {}, summary), element("pre", {}, code(suggestion.code)))];
+}
+
 /**
  * The original beside the mutant. Columns count UTF-16 units, as strings do here.
  * @param {Located} mutant
@@ -124,8 +134,6 @@ function sides({ lines, location: { start, end }, replacement }) {
   const text = lines.slice(start.line - 1, end.line).join("\n");
   const stop = text.length - lines[end.line - 1].length + end.column - 1;
   const [before, after] = [text.slice(0, start.column - 1).trimStart(), text.slice(stop).trimEnd()];
-  /** @param {string} source */
-  const code = (source) => highlight(source).flatMap((line, index) => (index ? ["\n", ...line] : line));
   /** @param {HTMLElement} change */
   const side = (change) => element("pre", {}, code(before), change, code(after));
   const original = element("del", { title: "Original" }, code(text.slice(start.column - 1, stop)));
@@ -152,6 +160,7 @@ function card(mutant, inFull) {
     element("code", { className: "dim" }, `${mutant.mutatorName} ${mutant.id}`),
     sides(mutant),
     inFull ? [...details, ...covering] : [],
+    suggested(mutant),
   );
 }
 
@@ -185,7 +194,7 @@ function entryList(list) {
 }
 
 function overview() {
-  const { shard, notes } = report.scx;
+  const { shard } = report.scx;
   const remarks = [...(shard ? [`This is shard ${shard.index} of ${shard.count}.`] : []), ...notes];
   const list = entryList(entries());
   return element(

@@ -43,6 +43,8 @@ pub fn mutant(id: &str, source: &str, original: &str, replacement: &str, status:
         advice: None,
         failing_input: None,
         suggested_test: None,
+        suggestion: None,
+        search: None,
     }
 }
 
@@ -54,7 +56,8 @@ pub fn report(files: Vec<(&str, &str, Vec<MutantResult>)>) -> Report {
     let file = |source: &str, mutants| FileResult { language: "solidity".into(), source: source.into(), mutants };
     let files = files.into_iter().map(|(path, source, mutants)| (path.to_owned(), file(source, mutants)));
     let tests = (1..=5).map(|number| TestName { id: test_id(number), name: format!("BankTest.test_{number}()") });
-    let cost = Cost { compile_seconds: 1.5, run_seconds: 0.5, builds: 1, analyses: 2, reused: 3 };
+    let cost =
+        Cost { compile_seconds: 1.5, run_seconds: 0.5, builds: 1, analyses: 2, reused: 3, suggest_seconds: None };
     let run = Run { fingerprint: "f1".into(), notes: vec!["A note.".into()], cost, ..Run::default() };
     Report::new(files.collect(), [("test/Bank.t.sol".into(), TestFile { tests: tests.collect() })].into(), run)
 }

@@ -20,8 +20,8 @@ use std::collections::BTreeSet;
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
-pub use self::failure::BaselineFailure;
 use self::{baseline::Baseline, court::Court, forge::Forge};
+pub use self::{failure::BaselineFailure, secrets::withheld};
 use super::{
     docket::Docket,
     results::Status,

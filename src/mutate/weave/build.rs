@@ -34,8 +34,26 @@ type Mutants<'a> = BTreeMap<usize, &'a Change<'a>>;
 /// The builds that hold the mutants, at least one and nearly always just one, and the mutants that none holds.
 /// Where the project itself does not compile, that is the error.
 pub fn build<'a>(project: &Project, sources: &Sources, mutants: Mutants<'a>) -> Result<(Vec<Woven>, Vec<usize>)> {
-    let mut weaver =
-        Weaver { project, sources, dialects: dialects(project, sources)?, lean: HashSet::new(), unwoven: Vec::new() };
+    build_with(project, sources, mutants, &|sources| project.build(sources))
+}
+
+type Compile<'c> = &'c dyn Fn(&Sources) -> Result<Build>;
+
+/// [`build`], for a caller that adds code of its own to what is compiled.
+pub fn build_with<'a>(
+    project: &Project,
+    sources: &Sources,
+    mutants: Mutants<'a>,
+    compile: Compile,
+) -> Result<(Vec<Woven>, Vec<usize>)> {
+    let mut weaver = Weaver {
+        project,
+        sources,
+        compile,
+        dialects: dialects(project, sources)?,
+        lean: HashSet::new(),
+        unwoven: Vec::new(),
+    };
     // No one order of evaluation is right for a file that both pipelines compile.
     let in_both = |change: &Change| weaver.dialects.get(change.path()).is_some_and(|(_, in_both)| *in_both);
     weaver.lean = mutants.iter().filter(|(_, change)| in_both(change)).map(|(&mutant, _)| mutant).collect();
@@ -50,7 +68,7 @@ pub fn build<'a>(project: &Project, sources: &Sources, mutants: Mutants<'a>) -> 
         }
         // solc did not say where the fault is. It is the project's own, or else halving finds it.
         if plain.is_none() {
-            plain = Some(project.build(sources)?);
+            plain = Some(compile(sources)?);
         }
         if group.keys().any(|mutant| !weaver.lean.contains(mutant)) {
             weaver.lean.extend(group.keys());
@@ -73,6 +91,7 @@ pub fn build<'a>(project: &Project, sources: &Sources, mutants: Mutants<'a>) -> 
 struct Weaver<'p> {
     project: &'p Project,
     sources: &'p Sources,
+    compile: Compile<'p>,
     /// With whether both pipelines compile the file.
     dialects: HashMap<&'p str, (Dialect, bool)>,
     lean: HashSet<usize>,
@@ -92,7 +111,7 @@ impl Weaver<'_> {
             let plan = Plan::new(group, &self.lean, is_overridden);
             self.evict(group, &plan.unwoven);
             let woven = self.weave(&plan);
-            let failure = match rejection(self.project.build(&woven))? {
+            let failure = match rejection((self.compile)(&woven))? {
                 Ok(mut build) => {
                     build.artifacts.retain(|artifact| !artifact.name.starts_with("$Scx"));
                     build

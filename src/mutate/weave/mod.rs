@@ -13,5 +13,5 @@ mod probes;
 mod render;
 mod stack;
 
-pub use build::build;
-pub use probes::{Observation, Recorder, Switchboard};
+pub use build::{Woven, build, build_with};
+pub use probes::{Observation, Recorder, Switch, Switchboard};

@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::excerpt::{Excerpt, Source};
+use super::{
+    excerpt::{Excerpt, Source},
+    suggestions::fruitless_search,
+};
 use crate::{
     mutate::results::{MutantResult, Report, Risk, Status},
     report::text::count,
@@ -19,6 +22,8 @@ pub(super) struct Gap<'a> {
     pub risk: Risk,
     /// Test names, those that came closest to a kill first.
     closest_tests: Vec<&'a str>,
+    /// What runs the code: a test or a scenario.
+    runner: &'static str,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -40,6 +45,7 @@ pub(super) fn ranked(report: &Report) -> Vec<Gap<'_>> {
             let tests = mutants.iter().flat_map(|mutant| &mutant.covered_by).filter(|&id| seen.insert(id));
             gaps.push(Gap {
                 path,
+                runner: if report.scx.properties.is_empty() { "test" } else { "scenario" },
                 is_whole_function: matches!(place, Place::Function(_)),
                 risk: mutants.iter().map(|mutant| mutant.risk).min().unwrap_or_default(),
                 closest_tests: tests.map(|id| names.get(id).copied().unwrap_or(id).as_str()).collect(),
@@ -76,9 +82,11 @@ impl<'a> Gap<'a> {
         let all = self.mutants.len();
         let survived = self.mutants.iter().filter(|(mutant, _)| mutant.status == Status::Survived).count();
         let what = match (survived, all - survived) {
-            (0, _) => format!("no test reaches {}", count(all, "mutant")),
+            (0, _) => format!("no {} reaches {}", self.runner, count(all, "mutant")),
             (_, 0) => format!("{} survived", count(all, "mutant")),
-            (_, unreached) => format!("{} survived and no test reaches {unreached} more", count(survived, "mutant")),
+            (_, unreached) => {
+                format!("{} survived and no {} reaches {unreached} more", count(survived, "mutant"), self.runner)
+            }
         };
         let function = self.first().function.as_ref().map(|function| format!(" in {function}"));
         format!("{what}{} ({})", function.unwrap_or_default(), risk_name(self.risk))
@@ -101,6 +109,7 @@ impl<'a> Gap<'a> {
             help.push(format!("Closest tests: {}{others}", named.join(", ")));
         }
         let suggested = self.mutants.iter().filter_map(|(mutant, _)| mutant.suggested_test.as_ref());
+        help.extend(self.shown().iter().filter_map(|(mutant, _)| fruitless_search(mutant)));
         help.extend(suggested.map(|path| format!("Suggested test: {path}")));
         let mut seen = BTreeSet::new();
         help.retain(|sentence| seen.insert(sentence.clone()));

@@ -17,8 +17,8 @@ pub(super) fn page(report: &Report) -> Result<String> {
         let ids: Vec<_> = gap.mutants.iter().map(|(mutant, _)| &mutant.id).collect();
         json!({"path": gap.path, "title": gap.title(), "ids": ids, "help": gap.help()})
     });
-    let data =
-        format!(r#"{{"gaps":{},"report":{}}}"#, serde_json::Value::from_iter(gaps), serde_json::to_string(report)?);
+    let (gaps, remarks) = (serde_json::Value::from_iter(gaps), serde_json::Value::from_iter(super::remarks(report)));
+    let data = format!(r#"{{"gaps":{gaps},"remarks":{remarks},"report":{}}}"#, serde_json::to_string(report)?);
     let context = context! {
         headline => Tally::of(report).headline(),
         // In JSON a `<` can only be in a string, and without one nothing can end the element.

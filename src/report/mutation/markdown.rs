@@ -24,8 +24,9 @@ pub(super) fn summary(report: &Report) -> String {
         rows.insert(1, alignments.collect());
         parts.push(rows.iter().map(row).collect());
     }
-    parts.extend(report.scx.notes.iter().map(|note| text(note) + "\n"));
-    parts.extend(section("What the tests miss", gaps::ranked(report).iter().map(gap).collect()));
+    parts.extend(super::remarks(report).iter().map(|note| text(note) + "\n"));
+    let missed = if report.scx.properties.is_empty() { "What the tests miss" } else { "What the properties miss" };
+    parts.extend(section(missed, gaps::ranked(report).iter().map(gap).collect()));
     let unjudged = gaps::unjudged(report).map(|(path, mutant, reason)| {
         format!("{} {}: {}\n", code(&place(path, mutant)), code(&mutant.id), text(reason))
     });

@@ -6,7 +6,9 @@ mod gaps;
 mod html;
 mod markdown;
 mod patch;
+mod properties;
 mod stored;
+mod suggestions;
 mod tally;
 pub mod terminal;
 
@@ -31,4 +33,10 @@ impl Render for Report {
     fn findings(&self) -> Vec<Finding> {
         findings::of(self)
     }
+}
+
+/// Sentences for a summary: the campaign's notes, and what `--against fairness` and `--suggest` found.
+fn remarks(report: &Report) -> Vec<String> {
+    let notes = report.scx.notes.iter().cloned();
+    notes.chain(properties::sentences(report)).chain(suggestions::summary(report)).collect()
 }

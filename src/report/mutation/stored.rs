@@ -115,6 +115,7 @@ fn add(whole: &mut Report, part: Report) -> Result<()> {
     let (sum, cost) = (&mut whole.scx.cost, part.scx.cost);
     sum.compile_seconds += cost.compile_seconds;
     sum.run_seconds += cost.run_seconds;
+    sum.suggest_seconds = [sum.suggest_seconds, cost.suggest_seconds].into_iter().flatten().reduce(|a, b| a + b);
     sum.builds = sum.builds.saturating_add(cost.builds);
     sum.analyses = sum.analyses.saturating_add(cost.analyses);
     sum.reused = sum.reused.saturating_add(cost.reused);

@@ -1,5 +1,7 @@
 //! A report for the terminal. The text has ANSI styles, which the console drops where colour is off.
 
+use std::collections::BTreeSet;
+
 use anstyle::{AnsiColor, Style};
 use comfy_table::{CellAlignment, Table, presets};
 
@@ -22,7 +24,8 @@ const BAD: Style = AnsiColor::Red.on_default().bold();
 
 /// What the tests missed, the gravest first, then the totals.
 pub fn results(report: &Report) -> String {
-    let mut sections: Vec<_> = gaps::ranked(report).iter().map(gap).collect();
+    let mut shown_tests = BTreeSet::new();
+    let mut sections: Vec<_> = gaps::ranked(report).iter().map(|it| gap(it, &mut shown_tests)).collect();
     // A mutant that is run alone is shown whatever became of it.
     if let [(path, mutant)] = report.mutants().take(2).collect::<Vec<_>>()[..]
         && !mutant.status.is_undetected()
@@ -69,11 +72,20 @@ fn listed(path: &str, mutant: &MutantResult) -> String {
     format!("{BOLD}{place}{BOLD:#}: {DIM}{id}{DIM:#} {code} {description}")
 }
 
-fn gap(gap: &Gap) -> String {
+fn gap<'a>(gap: &Gap<'a>, shown_tests: &mut BTreeSet<(&'a Option<String>, &'a str)>) -> String {
     let place = printable(&place(gap.path, gap.shown()[0].0));
     let head = format!("{BOLD}{place}{BOLD:#}: {FAIR}{}{FAIR:#}", printable(&gap.title()));
     let help = gap.help().into_iter().map(|sentence| format!("  {}", printable(&sentence)));
-    lines([head].into_iter().chain(changes(gap.shown())).chain(help))
+    let (mut tests, mut own) = (Vec::new(), BTreeSet::new());
+    for &(mutant, _) in &gap.mutants {
+        let Some(test) = mutant.suggestion.as_ref().filter(|test| own.insert(&test.name)) else { continue };
+        if shown_tests.insert((&mutant.suggested_test, &test.name)) {
+            tests.extend(test.code.lines().map(|line| format!("    {}", printable(line)).trim_end().to_owned()));
+        } else {
+            tests.push(format!("    {DIM}{}, shown above{DIM:#}", printable(&test.name)));
+        }
+    }
+    lines([head].into_iter().chain(changes(gap.shown())).chain(help).chain(tests))
 }
 
 /// The source line after its number, and below it each mutated form after its id.
@@ -114,10 +126,10 @@ fn summary(report: &Report) -> String {
 
 fn notes(report: &Report) -> impl Iterator<Item = String> {
     let shard = report.scx.shard.map(|Shard { index, count }| format!("This is shard {index} of {count}."));
-    shard.into_iter().chain(report.scx.notes.iter().map(|note| printable(note)))
+    shard.into_iter().chain(super::remarks(report).into_iter().map(|remark| printable(&remark)))
 }
 
-fn cost(Cost { compile_seconds, run_seconds, builds, analyses, reused }: Cost) -> String {
+fn cost(Cost { compile_seconds, run_seconds, builds, analyses, reused, .. }: Cost) -> String {
     let solc = format!("{}, {}", count(builds, "build"), count(analyses, "type check"));
     let reused = if reused == 0 { String::new() } else { format!(", {} reused", count(reused, "verdict")) };
     format!("{DIM}Took {compile_seconds:.1} s to compile ({solc}) and {run_seconds:.1} s to test{reused}{DIM:#}")

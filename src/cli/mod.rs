@@ -23,9 +23,15 @@ use crate::interrupt;
 /// Trees and formulas are walked recursively, up to stated limits of nesting.
 const STACK_BYTES: usize = 64 << 20;
 
+const EXAMPLES: &str = "\
+Examples:
+  scx mutate --html    Find what the tests miss, and write a page to browse
+  scx init             Do so on every commit and pull request
+  scx mutate --help    See a command's flags, and more examples";
+
 /// Mutation testing and fairness checking for Foundry projects
 #[derive(Parser)]
-#[command(name = "scx", version)]
+#[command(name = "scx", version, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

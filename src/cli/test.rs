@@ -19,7 +19,13 @@ use crate::{
 /// A fuzz input may fill pages; `--json` has all of it.
 const SHOWN_CHARACTERS: usize = 2000;
 
+const EXAMPLES: &str = "\
+Examples:
+  scx test                              Run every test
+  scx test --match-test withdraw -vv    Run some, and show their logs";
+
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub struct TestCommand {
     /// Short for --match-path
     #[arg(value_name = "PATH", conflicts_with = "match_path")]

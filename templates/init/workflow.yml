@@ -54,7 +54,7 @@ jobs:
         shard: [1, 2]
     steps:
 << set_up() >>
-      # If the contracts import npm or Soldeer packages, install them here.
+      # If the contracts import npm or Soldeer packages, install them here; forge too, if tests need it.
       - uses: actions/cache@v5
         with:
           path: ${{ env.PROJECT }}/scx-out/cache

@@ -73,6 +73,7 @@ fn a_stopped_run_leaves_nothing_behind_and_the_next_goes_on_from_its_verdicts() 
             let report = ran.exits(130).says("interrupted with 1 mutant to go").report();
             assert_eq!(count(&report, Status::Pending), 1);
             assert_eq!(scratch.stored_report("").files, report.files);
+            scratch.scx(&["report"]).exits(4).prints("9 of 10 mutants detected; the run is unfinished, with 1 to go");
         }
         let next = scratch.scx(&CAMPAIGN).exits(0).report();
         assert_eq!(next.scx.cost.reused + 1, next.mutants().count(), "{signal}");

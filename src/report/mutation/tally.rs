@@ -50,7 +50,7 @@ impl Tally {
 
     /// The score in words.
     pub(super) fn headline(&self) -> String {
-        match (self.total(), self.scored()) {
+        let score = match (self.total(), self.scored()) {
             (0, _) => "No mutants".to_owned(),
             (total, 0) => format!("No score: of {}, none counts", count(total, "mutant")),
             (_, scored) => {
@@ -61,6 +61,10 @@ impl Tally {
                     count(scored, "mutant")
                 )
             }
+        };
+        match self.get(Status::Pending) {
+            0 => score,
+            pending => format!("{score}; the run is unfinished, with {pending} to go"),
         }
     }
 }

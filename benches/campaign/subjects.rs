@@ -58,7 +58,8 @@ fn v4_libraries() -> Subject {
         solc: "0.8.26",
         variables: &[("FOUNDRY_PROFILE", "debug"), ("FOUNDRY_FFI", "false")],
         paths: &["src/libraries"],
-        filter: &["--match-path", "test/libraries/*"],
+        // Two tests need `ffi` and JavaScript packages.
+        filter: &["--match-path", "test/libraries/*", "--no-match-test", "(?i)javascript"],
     }
 }
 

@@ -37,8 +37,8 @@ pub struct Meter {
     pub saw_code: bool,
     /// Some frame ran out of gas.
     pub ran_out: bool,
-    /// Some trap was set.
-    pub trapped: bool,
+    /// The hooks look at single opcodes, such as logs, in a way that the code can see.
+    pub watched: bool,
     pub abort: Option<Abort>,
     /// Frames keep the gas they have.
     pub paused: bool,

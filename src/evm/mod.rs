@@ -152,7 +152,6 @@ impl Evm {
 
     /// Has [`Hooks::before`] called for these opcodes. All others run at full speed.
     pub fn set_traps(&mut self, traps: Opcodes) {
-        self.meter.trapped |= traps != Opcodes::NONE;
         if traps != self.traps {
             self.traps = traps;
             self.table = self.rules.table.with_traps(traps);

@@ -36,6 +36,8 @@ pub enum Form {
     Truth(bool),
     /// The node, a statement or a modifier's use, is gone.
     Deletion,
+    /// The node, a statement, does the same unless its arithmetic panics.
+    Wrapping,
     /// The node, an expression, keeps its type.
     SameType,
     Other,

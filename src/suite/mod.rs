@@ -35,6 +35,7 @@ pub use filter::{TestArgs, TestFilter};
 pub use fixture::{Fixture, Transacted};
 pub use forge::{ForgeResult, ForgeRun, ForgeStatus, ForgeWorkspace};
 pub(crate) use fuzz::Rng;
+pub use invariant::Understudies;
 pub use outcome::{Cases, Failure, Input, Outcome, Outside, Step, Usage, Watch};
 pub use runner::{Runner, TestRun};
 pub use selection::{test_files, test_sources};

@@ -4,6 +4,7 @@ use std::{collections::BTreeSet, fmt};
 
 use alloy_primitives::{Address, Bytes, U256};
 
+use super::invariant::SharedUnderstudies;
 use crate::evm::SharedProbe;
 
 /// How a run is observed and limited. The default is a run as under forge.
@@ -14,6 +15,8 @@ pub struct Watch {
     pub gas_budget: Option<u64>,
     /// See [`Meter::cheap_gas`](crate::evm::Meter::cheap_gas).
     pub cheap_gas: bool,
+    /// For an invariant test.
+    pub understudies: Option<SharedUnderstudies>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -11,7 +11,7 @@ use super::{
     config::TestConfig,
     fixture::Snapshot,
     fuzz::Examples,
-    invariant::Targets,
+    invariant::{SharedUnderstudies, Targets},
 };
 use crate::{
     evm::{Abort, Env, Evm, Reply, World},
@@ -38,12 +38,24 @@ pub struct Session<'a> {
     pub reverter: Option<Address>,
     /// An isolated call is running.
     pub isolated: bool,
+    pub understudies: Option<SharedUnderstudies>,
 }
 
 impl<'a> Session<'a> {
     pub fn new(runner: &'a Runner<'a>, suite: usize, config: &'a TestConfig, address: Address, cheats: Cheats) -> Self {
         let outside = Outside::default();
-        Self { runner, suite, config, address, cheats, outside, logs: None, reverter: None, isolated: false }
+        Self {
+            runner,
+            suite,
+            config,
+            address,
+            cheats,
+            outside,
+            logs: None,
+            reverter: None,
+            isolated: false,
+            understudies: None,
+        }
     }
 
     /// Lends a machine with a world loaded. A run that was given up ends so, whatever `work` made of it.
@@ -57,6 +69,7 @@ impl<'a> Session<'a> {
             evm.load(world, env);
             (evm.meter.budget, evm.meter.cheap_gas) = (watch.gas_budget, watch.cheap_gas);
             evm.probe.clone_from(&watch.probe);
+            self.understudies.clone_from(&watch.understudies);
             let result = work(&mut self, evm);
             let result = match evm.aborted() {
                 Some(Abort::OverBudget) => Err(Outcome::OverBudget),
@@ -69,7 +82,7 @@ impl<'a> Session<'a> {
             let result = result.map_err(|end| end.amended(|failure| self.runner.shared.surroundings.redact(failure)));
             (
                 result,
-                Usage { gas: evm.meter.work, saw_gas, saw_code, watched: evm.meter.trapped, outside: self.outside },
+                Usage { gas: evm.meter.work, saw_gas, saw_code, watched: evm.meter.watched, outside: self.outside },
             )
         })
     }

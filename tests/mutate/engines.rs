@@ -59,13 +59,13 @@ fn on_a_compiler_with_no_checked_arithmetic_and_no_memory_safe_flag() {
 #[test]
 fn where_a_warning_fails_the_build() {
     let scratch = project(
-        "uint256 public total; function add(uint256 x) external { total += x; }",
+        "uint256 public total; function add(uint256 x) external { total += x; emit Added(); } event Added();",
         "function test() public { a.add(1); require(a.total() == 1); }",
     );
     scratch.configure(
         "deny = 'warnings'\nignored_error_codes = ['license', 'pragma-solidity']\n[lint]\nlint_on_build = false",
     );
-    assert_eq!(mutant(&agreed(&scratch, &[]), "").status, Status::CompileError);
+    assert_eq!(mutant(&agreed(&scratch, &["--operators", "SDL,ASR"]), "").status, Status::CompileError);
 }
 
 #[test]
@@ -77,4 +77,24 @@ fn on_declarations_which_cannot_be_woven() {
     let report = agreed(&scratch, &["--operators", "PKD,FVC"]);
     assert_eq!(mutant(&report, "").status, Status::Killed);
     assert_eq!(mutant(&report, "internal").status, Status::CompileError);
+}
+
+#[test]
+fn on_an_invariant_that_few_sequences_break_and_that_most_changes_leave_alone() {
+    let scratch = project(
+        "uint256 public count; uint256 public limit = 12; event Stepped(uint256 from, uint256 to);
+        function step(uint8 luck) public {
+            if (luck < 40 || count == limit) return;
+            emit Stepped(0, count);
+            count += 1;
+        }
+        function refuse(uint256 x) public { require(x > 9, 'early'); revert('late'); }",
+        "function setUp() public { a = new A(); }
+        function invariant_withinLimit() public view { require(a.count() <= a.limit()); }",
+    );
+    scratch.configure("[invariant]\nruns = 300\ndepth = 20");
+    scratch.write("test/A.t.sol", &scratch.read("test/A.t.sol").replace("A a = new A();", "A a;"));
+    let report = agreed(&scratch, &["--operators", "COR,RSD,ASW"]);
+    let killed = report.mutants().find(|(_, mutant)| mutant.status == Status::Killed).unwrap().1;
+    assert_eq!(killed.status_reason.as_ref().unwrap().matches("step(").count(), 13, "{killed:?}");
 }

@@ -52,9 +52,19 @@ fn a_slow_mutant_passes_if_its_plain_code_fits_the_gas_limit() {
         "function test() public view { a.spin(300, 300); }",
     );
     scratch.configure("gas_limit = 20_000_000\noptimizer = true");
-    let report = scratch.mutate(&["--operators", "AOR,ROR,SDL"]);
+    let report = scratch.mutate(&["--operators", "AOR,CSC"]);
     assert_eq!(mutant(&report, "a * b").status, Status::Survived);
     assert!(report.mutants().any(|(_, mutant)| mutant.status == Status::Timeout), "{:#?}", statuses(&report));
+}
+
+#[test]
+fn a_mutant_that_makes_a_fuzz_test_reject_every_input_is_killed() {
+    let scratch = project(
+        "function accepts(uint256) public pure returns (bool) { return true; }",
+        "function testFuzz(uint256 x) public view { vm.assume(a.accepts(x)); }",
+    );
+    let report = scratch.mutate(&["--operators", "BLR"]);
+    assert!(mutant(&report, "false").status_reason.as_ref().unwrap().starts_with("`vm.assume` let 0 of"));
 }
 
 #[test]
@@ -71,7 +81,7 @@ fn a_change_to_the_metadata_hash_alone_is_no_kill() {
     scratch.write("test/A.t.sol", &template.replace("HASH", &hash.to_string()));
     let report = scratch.mutate(&["--operators", "NLR"]);
     assert_eq!(mutant(&report, "3").status, Status::Killed);
-    assert_eq!(mutant(&report, "2").status, Status::Survived);
+    assert_eq!(mutant(&report, "0").status, Status::Survived);
 }
 
 #[test]
@@ -97,6 +107,6 @@ fn files_as_people_save_them_give_the_same_mutants_and_verdicts() {
     }
     let report = scratch.mutate(&[]);
     assert_eq!(statuses(&report), clean);
-    let start = mutant(&report, "0").location.start;
+    let start = report.mutants().find(|(_, mutant)| mutant.mutator_name == "RVR").unwrap().1.location.start;
     assert_eq!((start.line, start.column), (4, 19));
 }

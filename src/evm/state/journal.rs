@@ -14,6 +14,13 @@ pub(in crate::evm) struct Outer {
     start: Checkpoint,
 }
 
+/// A slot with its value, or an account with its balance and nonce.
+#[derive(PartialEq, Eq)]
+pub enum Written {
+    Slot(Address, U256, U256),
+    Account(Address, U256, u64),
+}
+
 impl State {
     pub fn checkpoint(&self) -> Checkpoint {
         Checkpoint { journal_id: self.journal_id, length: self.journal.len() }
@@ -91,6 +98,24 @@ impl State {
     pub fn has_changes(&self) -> bool {
         let lasts = |undo: &Undo| !matches!(undo, Undo::Warmed(_) | Undo::WarmedSlot(_) | Undo::Transient(..));
         self.replaced.is_some() || !self.forced.is_empty() || self.journal.iter().any(lasts)
+    }
+
+    /// The slots, balances and nonces written since the last commit, in order, with their values now.
+    /// Nothing if more than those has changed.
+    pub fn changes(&self) -> Option<Vec<Written>> {
+        let mut changes = Vec::new();
+        for undo in self.journal.iter().chain(&self.forced) {
+            match undo {
+                Undo::Slot(key, _) => changes.push(Written::Slot(key.0, key.1, self.slots[key].present)),
+                Undo::Balance(address, _) | Undo::Nonce(address, _) => {
+                    let info = &self.accounts[address].info;
+                    changes.push(Written::Account(*address, info.balance, info.nonce));
+                }
+                Undo::Code(..) | Undo::Created(..) | Undo::Destroyed(_) => return None,
+                Undo::Warmed(_) | Undo::WarmedSlot(_) | Undo::Transient(..) => {}
+            }
+        }
+        self.replaced.is_none().then_some(changes)
     }
 
     /// The values of the slots written since the last commit, in the order of writing.

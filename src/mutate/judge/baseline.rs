@@ -44,8 +44,6 @@ pub struct TestRecord {
     pub drawn: u32,
     pub passed: CaseSet,
     pub rejected: CaseSet,
-    /// Whether it fails on an input that forge is most unlikely to draw.
-    pub has_rare_failure: bool,
     pub most_gas: u64,
     pub total_gas: u64,
     /// With its `setUp`'s.
@@ -145,7 +143,6 @@ fn run_test(
         drawn: 0,
         passed: CaseSet::default(),
         rejected: CaseSet::default(),
-        has_rare_failure: false,
         most_gas: 0,
         total_gas: 0,
         outside: set_up.usage.outside.clone(),
@@ -173,8 +170,8 @@ fn run_test(
             record.most_gas = record.most_gas.max(run.usage.gas);
             record.is_disputed |= run.is_disputed;
             usage.add(run.usage);
+            // forge is most unlikely to draw such an input, so the case is left out.
             if matches!(&run.result, Err(Outcome::Failed(failure)) if failure.sharp) {
-                record.has_rare_failure = true;
                 continue;
             }
             for (mutant, differs) in seen {

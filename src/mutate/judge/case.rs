@@ -2,9 +2,9 @@
 
 use alloy_primitives::hex;
 
-use super::{baseline::TestRecord, secrets, trial::Finding};
+use super::{Court, baseline::TestRecord, case_set::CaseSet, secrets, trial::Finding};
 use crate::{
-    mutate::{docket::Docket, results::Status, verdict::Verdict},
+    mutate::{results::Status, verdict::Verdict},
     project::Project,
     suite::{Input, Outside, Usage},
 };
@@ -17,6 +17,8 @@ pub struct Case {
     pub mutant: usize,
     /// As it stands if no other test fails.
     pub verdict: Verdict,
+    /// Invariant tests, each with the sequences in which it may differ.
+    pub for_screening: Vec<(usize, CaseSet)>,
     /// Those that need a plain build, the likeliest killer first.
     pub for_plain_build: Vec<usize>,
     /// Those that scx cannot run, each with the reason.
@@ -28,8 +30,16 @@ pub struct Case {
 
 impl Case {
     pub fn new(mutant: usize, verdict: Verdict) -> Self {
-        let (for_plain_build, for_forge) = Default::default();
-        Self { mutant, verdict, for_plain_build, for_forge, may_lack_endpoint: false, usage: Usage::default() }
+        let (for_screening, for_plain_build, for_forge) = Default::default();
+        Self {
+            mutant,
+            verdict,
+            for_screening,
+            for_plain_build,
+            for_forge,
+            may_lack_endpoint: false,
+            usage: Usage::default(),
+        }
     }
 
     pub fn depend_on(&mut self, outside: &Outside) {
@@ -41,6 +51,7 @@ impl Case {
     pub fn add(&mut self, finding: Finding, tests: &[TestRecord], project: &Project) {
         self.may_lack_endpoint |= finding.usage.outside.fork && !finding.unsupported.is_empty();
         self.usage.add(finding.usage);
+        self.for_screening.extend(finding.deferred);
         self.for_plain_build.extend(finding.undecided);
         self.for_forge.extend(finding.unsupported);
         let Some(kill) = finding.kill else { return };
@@ -66,13 +77,16 @@ impl Case {
         covered_by.splice(..0, verdict.killer.clone());
         covered_by.truncate(MOST_COVERING_TESTS);
         self.verdict = Verdict { covered_by, ..verdict };
+        self.for_screening.clear();
         self.for_plain_build.clear();
         self.for_forge.clear();
     }
 
     /// Records the verdict, or gives the case back if it is still open.
-    pub fn close(self, docket: &Docket) -> Option<Self> {
-        if self.for_plain_build.is_empty() && self.for_forge.is_empty() {
+    pub fn close(self, Court { docket, project, .. }: &Court) -> Option<Self> {
+        if self.for_screening.is_empty() && self.for_plain_build.is_empty() && self.for_forge.is_empty() {
+            let (mutant, status, gas) = (&docket.mutants[self.mutant], self.verdict.status, self.usage.gas);
+            (project.trace)(&format!("{} {status:?} after {gas} gas: {}", mutant.id, mutant.change.description));
             docket.record(self.mutant, self.verdict, &self.usage.outside);
             return None;
         }

@@ -26,6 +26,14 @@ impl CaseSet {
         self.0.iter().zip(&other.0).map(|(a, b)| (a & b).count_ones()).sum()
     }
 
+    /// The cases that are `start` or later.
+    pub fn from(&self, start: u32) -> Self {
+        let mut later = Self::default();
+        std::iter::successors(self.first_from(start), |case| self.first_from(case + 1))
+            .for_each(|case| later.insert(case));
+        later
+    }
+
     /// The first case that is `start` or later.
     pub fn first_from(&self, start: u32) -> Option<u32> {
         (start..64 * self.0.len() as u32).find(|&case| self.contains(case))

@@ -152,7 +152,7 @@ impl<'a> Court<'a> {
     pub fn fails_unmutated(&self, test: usize, failure: &Failure) -> bool {
         let (baseline, record) = self.reference(test);
         let fixture = baseline.suites[record.suite].fixture.as_ref();
-        fixture.is_some_and(|fixture| trial::fails_unmutated(&baseline.runner, fixture, record, failure))
+        fixture.is_some_and(|fixture| trial::fails_unmutated(&baseline.runner, fixture, record.place, failure))
     }
 
     fn loading(&self, mutant: usize) -> &Loading {

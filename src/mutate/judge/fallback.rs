@@ -23,7 +23,7 @@ pub fn judge(court: &Court, cases: Vec<Case>) -> Result<()> {
         let (test, why) = &case.for_forge[0];
         let reason = format!("scx cannot run {}: {why}{advice}", test_name(&court.baseline.tests[*test].id));
         case.decide(Verdict::because(Status::RuntimeError, reason));
-        case.close(court.docket);
+        case.close(court);
     }
     if cases.is_empty() {
         return Ok(());
@@ -48,7 +48,7 @@ pub fn judge(court: &Court, cases: Vec<Case>) -> Result<()> {
         }
         // What the tests read under forge is not known, so the verdict is not kept.
         case.depend_on(&Outside { ffi: true, ..Outside::default() });
-        case.close(court.docket);
+        case.close(court);
         Ok(())
     })
 }

@@ -11,6 +11,8 @@ mod forge;
 mod leads;
 mod metadata;
 mod plain;
+mod rejections;
+mod screening;
 mod secrets;
 mod trial;
 mod woven;
@@ -58,13 +60,14 @@ pub fn in_process(project: &Project, suites: &Suites, test_files: &BTreeSet<&str
     let runner = Runner::new(project, &suites.sources, &builds[0].build, &suites.filter)?;
     ensure!(!runner.suites().is_empty() || test_files.len() < suites.files().count(), no_tests(&suites.filter));
     let baseline = Baseline::run(runner, Some(&builds[0].switchboard));
+    baseline.tests.iter().for_each(|test| (project.trace)(&format!("{} takes {} gas", test.id, test.total_gas)));
     interrupt::check()?;
     let plain_build = court::plain_build(project, suites, &baseline)?;
     let court = Court::convene(project, suites, docket, &baseline, plain_build.as_ref())?;
     court.store_passing_tests(test_files);
 
     docket.progress.stage("Mutants to judge", Some(loaded.len()));
-    let mut cases: Vec<_> = unwoven.into_iter().filter_map(|mutant| court.open_unwoven(mutant).close(docket)).collect();
+    let mut cases: Vec<_> = unwoven.into_iter().filter_map(|mutant| court.open_unwoven(mutant).close(&court)).collect();
     cases.extend(woven::judge(&court, &baseline, &builds[0].switchboard)?);
     for woven in &builds[1..] {
         let baseline = Baseline::run(baseline.runner.for_build(&woven.build)?, Some(&woven.switchboard));
@@ -76,7 +79,7 @@ pub fn in_process(project: &Project, suites: &Suites, test_files: &BTreeSet<&str
     docket.progress.stage("Mutants that need a build of their own", Some(own_builds));
     let on_plain_build = |mut case| {
         plain::judge(&court, &mut case)?;
-        Ok(case.close(docket))
+        Ok(case.close(&court))
     };
     let cases: Vec<_> = cases.into_par_iter().with_max_len(1).map(on_plain_build).collect::<Result<_>>()?;
     fallback::judge(&court, cases.into_iter().flatten().collect())

@@ -9,10 +9,11 @@ use super::{
     baseline::TestRecord,
     bracket::{self, Ran},
     case_set::CaseSet,
+    rejections,
 };
 use crate::{
     evm::SharedProbe,
-    suite::{Cases, Failure, Fixture, Input, Outcome, Runner, Usage, Watch},
+    suite::{Cases, Failure, Fixture, Input, Outcome, Runner, TestKind, Usage, Watch},
 };
 
 /// A run may take this many times the gas that it took unmutated, and this much more, before it is set aside.
@@ -21,6 +22,7 @@ const BUDGET: (u64, u64) = (4, 1_000_000);
 const LAST_WOVEN_BUDGET: (u64, u64) = (16, 64_000_000);
 /// Where `gas_limit` is all but unlimited, some loops would never end.
 pub const LAST_PLAIN_BUDGET: (u64, u64) = (16, 10_000_000_000);
+const FEWEST_TELLING_REJECTIONS: u32 = 200;
 /// What it takes to start any run, in gas.
 const OVERHEAD: u64 = 2_000;
 
@@ -51,6 +53,8 @@ pub struct Finding {
     /// The tests that this build cannot decide, the likeliest killer first.
     pub undecided: Vec<usize>,
     pub unsupported: Vec<(usize, String)>,
+    /// Invariant tests, each with the cases that are left for screening.
+    pub deferred: Vec<(usize, CaseSet)>,
     pub usage: Usage,
 }
 
@@ -65,6 +69,8 @@ pub struct Trial<'a> {
     pub runner: &'a Runner<'a>,
     /// None on a plain build.
     pub switch: Option<SharedProbe>,
+    /// Whether to run only the first sequence of an invariant test whose fixture is unchanged.
+    pub defers_sequences: bool,
     /// Whether the unmutated code fails a test on the same input.
     pub fails_anyway: &'a dyn Fn(usize, &Failure) -> bool,
 }
@@ -127,7 +133,10 @@ impl<'a> Trial<'a> {
                 Step::Test(pass) => self.run_case(pass, budget, &mut finding.usage),
             };
             match goes_on {
-                Ok(true) => queue.push(step),
+                Ok(true) => match self.deferred(&step) {
+                    Some(rest) => finding.deferred.push(rest),
+                    None => queue.push(step),
+                },
                 Ok(false) | Err(Stop::Skipped) => {}
                 Err(Stop::Failed(failure)) => {
                     let in_set_up = matches!(step, Step::SetUp(_));
@@ -144,6 +153,16 @@ impl<'a> Trial<'a> {
                 Err(Stop::Unsupported(why)) => finding.unsupported.extend(step.tests().map(|test| (test, why.clone()))),
             }
         }
+    }
+
+    fn deferred(&self, step: &Step) -> Option<(usize, CaseSet)> {
+        let Step::Test(pass) = step else { return None };
+        let (test, outside) =
+            (&self.runner.suites()[pass.fixture.suite()].tests[pass.job.place], &pass.job.record.outside);
+        // Screening repeats calls, and what they do outside the EVM is not undone.
+        let defers =
+            self.defers_sequences && test.kind == TestKind::Invariant && !outside.ffi && outside.files.is_empty();
+        Some((pass.job.number, pass.differing.filter(|_| defers)?.from(pass.next)))
     }
 
     fn start_tests(&self, suite: &'a SuiteJob, fixture: &Fixture, is_unchanged: bool, queue: &mut Queue<'a>) {
@@ -172,7 +191,9 @@ impl<'a> Trial<'a> {
         usage: &mut Usage,
     ) -> Result<(), Stop> {
         let run = |watch: &Watch| self.runner.set_up(suite.suite, watch);
-        let fixture = self.attempt(suite.set_up_gas, budget, usage, run).map_err(|end| end.unwrap_or(Stop::Skipped))?;
+        let fixture = self
+            .attempt(&self.watch(suite.set_up_gas, budget), usage, run)
+            .map_err(|end| end.unwrap_or(Stop::Skipped))?;
         match suite.fixture.filter(|unmutated| unmutated.same_state(&fixture)) {
             Some(unmutated) => self.start_tests(suite, unmutated, true, queue),
             None => self.start_tests(suite, &fixture, false, queue),
@@ -191,31 +212,45 @@ impl<'a> Trial<'a> {
             None => pass.next,
         };
         let run = |watch: &Watch| bracket::of_case(self.runner.run_case(&pass.fixture, job.place, case, watch));
-        match self.attempt(job.record.most_gas, budget, usage, run) {
+        match self.attempt(&self.watch(job.record.most_gas, budget), usage, run) {
             Ok(()) => pass.passed += 1,
             Err(None) if pass.rejected < pass.limits.max_rejects => pass.rejected += 1,
             Err(None) => return Err(stop(pass.limits.too_many_rejects()).unwrap_or(Stop::Skipped)),
-            Err(Some(Stop::Failed(failure))) if known.is_none() && (self.fails_anyway)(job.number, &failure) => {
-                pass.passed += 1;
+            Err(Some(Stop::Failed(failure))) if (self.fails_anyway)(job.number, &failure) => pass.passed += 1,
+            Err(Some(Stop::Failed(mut failure))) => {
+                if let Some(Input::Sequence(steps)) = failure.input.as_mut().filter(|_| !failure.out_of_gas) {
+                    let watch = self.watch(job.record.most_gas, BUDGET);
+                    *steps = self.runner.shrink(&pass.fixture, job.place, std::mem::take(steps), &watch);
+                }
+                return Err(Stop::Failed(failure));
             }
             Err(Some(stop)) => return Err(stop),
         }
         pass.next = case + 1;
-        pass.spent += usage.gas - before + OVERHEAD;
+        let (limits, passed, rejected) = (pass.limits, pass.passed, pass.rejected);
+        if known.is_none() && rejections::is_hopeless(limits, passed, rejected) {
+            let reason = format!(
+                "`vm.assume` let {passed} of {} inputs through, too few to stay within the {} rejections allowed",
+                passed + rejected,
+                limits.max_rejects
+            );
+            return Err(Stop::Failed(Failure { reason, ..Failure::default() }));
+        }
+        // A test that is heading for its limit keeps its turn, or all such tests would share the long way there.
+        if known.is_some() || rejected < FEWEST_TELLING_REJECTIONS || !rejections::is_behind(limits, passed, rejected) {
+            pass.spent += usage.gas - before + OVERHEAD;
+        }
         Ok(true)
     }
 
-    /// The error is nothing for a rejected case.
-    fn attempt<T>(
-        &self,
-        unmutated_gas: u64,
-        (times, more): (u64, u64),
-        usage: &mut Usage,
-        run: impl Fn(&Watch) -> Ran<T>,
-    ) -> Result<T, Option<Stop>> {
+    fn watch(&self, unmutated_gas: u64, (times, more): (u64, u64)) -> Watch {
         let gas_budget = Some(unmutated_gas.saturating_mul(times).saturating_add(more));
-        let watch = Watch { probe: self.switch.clone(), gas_budget, cheap_gas: false };
-        let run = bracket::run(&watch, self.switch.is_some(), run);
+        Watch { probe: self.switch.clone(), gas_budget, ..Watch::default() }
+    }
+
+    /// The error is nothing for a rejected case.
+    fn attempt<T>(&self, watch: &Watch, usage: &mut Usage, run: impl Fn(&Watch) -> Ran<T>) -> Result<T, Option<Stop>> {
+        let run = bracket::run(watch, self.switch.is_some(), run);
         usage.add(run.usage);
         if run.is_disputed { Err(Some(Stop::Disputed)) } else { run.result.map_err(stop) }
     }
@@ -231,15 +266,14 @@ fn stop(outcome: Outcome) -> Option<Stop> {
     }
 }
 
-/// For [`Trial::fails_anyway`]. A new fixture draws new inputs, which may find a fault that was there before.
-pub fn fails_unmutated(runner: &Runner, fixture: &Fixture, record: &TestRecord, failure: &Failure) -> bool {
-    match &failure.input {
-        Some(Input::Call { calldata, .. }) => {
-            matches!(runner.run_input(fixture, record.place, calldata.clone(), &Watch::default()).0, Outcome::Failed(_))
-        }
-        Some(Input::Sequence(_)) => failure.sharp && record.has_rare_failure,
-        None => false,
-    }
+/// For [`Trial::fails_anyway`]. A mutant's state draws other inputs, which may find a fault that was there before.
+pub fn fails_unmutated(runner: &Runner, fixture: &Fixture, test: usize, failure: &Failure) -> bool {
+    let outcome = match &failure.input {
+        Some(Input::Call { calldata, .. }) => runner.run_input(fixture, test, calldata.clone(), &Watch::default()).0,
+        Some(Input::Sequence(steps)) => runner.run_steps(fixture, test, steps, &Watch::default()),
+        None => return false,
+    };
+    matches!(outcome, Outcome::Failed(_))
 }
 
 impl Step<'_> {

@@ -1,6 +1,6 @@
 //! Judges the mutants of a woven build.
 
-use std::{cell::RefCell, cmp::Reverse, collections::BTreeMap, rc::Rc};
+use std::{cell::RefCell, cmp::Reverse, collections::BTreeMap, rc::Rc, sync::Arc};
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -10,7 +10,8 @@ use super::{
     baseline::{Baseline, Reach, Standing},
     case::Case,
     leads::Leads,
-    trial::{SuiteJob, TestJob, Trial},
+    screening::{Suspects, screen},
+    trial::{Finding, SuiteJob, TestJob, Trial},
 };
 use crate::{
     interrupt,
@@ -22,7 +23,7 @@ const LARGEST_GROUP: usize = 24;
 const FEWEST_GROUPS: usize = 64;
 
 /// Returns the cases that are still open.
-pub fn judge(court: &Court, baseline: &Baseline, switchboard: &Switchboard) -> Result<Vec<Case>> {
+pub fn judge(court: &Court, baseline: &Baseline, switchboard: &Arc<Switchboard>) -> Result<Vec<Case>> {
     let mutants: Vec<_> = switchboard.mutants().collect();
     let home = |mutant: usize| (court.docket.mutants[mutant].change.path(), &court.docket.mutants[mutant].definition);
     let size = (mutants.len() / FEWEST_GROUPS).clamp(1, LARGEST_GROUP);
@@ -36,22 +37,58 @@ pub fn judge(court: &Court, baseline: &Baseline, switchboard: &Switchboard) -> R
             let case = judge_one(court, baseline, switchboard, mutant, &leads);
             interrupt::check()?;
             leads.add_killer(case.verdict.killer.clone());
-            open.extend(case.close(court.docket));
+            open.extend(case.close(court));
         }
         Ok(open)
     };
-    Ok(groups.into_iter().par_bridge().map(judge_group).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    let open = groups.into_iter().par_bridge().map(judge_group).collect::<Result<Vec<_>>>()?;
+    finish_sequences(court, baseline, switchboard, open.into_iter().flatten().collect())
+}
+
+/// Runs the rest of the invariant tests, on the mutants that all else has left alive.
+fn finish_sequences(
+    court: &Court,
+    baseline: &Baseline,
+    switchboard: &Arc<Switchboard>,
+    mut cases: Vec<Case>,
+) -> Result<Vec<Case>> {
+    let mut by_test = BTreeMap::<_, Suspects>::new();
+    for case in &mut cases {
+        for (test, sequences) in case.for_screening.drain(..) {
+            by_test.entry(test).or_default().insert(case.mutant, sequences);
+        }
+    }
+    let screened = |(&test, suspects)| (test, screen(baseline, switchboard, test, suspects));
+    let by_test: Vec<_> = by_test.par_iter().map(screened).collect();
+    let finish = |mut case: Case| {
+        let leads = Leads::new(&court.docket.mutants[case.mutant]);
+        let tests = by_test.iter().filter_map(|(test, changed)| Some((*test, changed.get(&case.mutant)?.clone())));
+        let reach = Reach { set_ups: Vec::new(), tests: tests.collect() };
+        let finding = try_on(court, baseline, switchboard, case.mutant, &jobs(baseline, &reach, &leads), false);
+        interrupt::check()?;
+        case.add(finding, &baseline.tests, court.project);
+        Ok(case.close(court))
+    };
+    cases.into_iter().par_bridge().map(finish).filter_map(Result::transpose).collect()
+}
+
+fn try_on(
+    court: &Court,
+    baseline: &Baseline,
+    switchboard: &Switchboard,
+    mutant: usize,
+    jobs: &[SuiteJob],
+    defers_sequences: bool,
+) -> Finding {
+    let switch = Some(Rc::new(RefCell::new(switchboard.switch(mutant))) as _);
+    let fails_anyway = &|test, failure: &_| court.fails_unmutated(test, failure);
+    Trial { runner: &baseline.runner, switch, defers_sequences, fails_anyway }.run(jobs)
 }
 
 fn judge_one(court: &Court, baseline: &Baseline, switchboard: &Switchboard, mutant: usize, leads: &Leads) -> Case {
     let Some(reach) = baseline.reach(mutant) else { return court.open(mutant, Verdict::new(Status::NoCoverage)) };
     let jobs = jobs(baseline, reach, leads);
-    let trial = Trial {
-        runner: &baseline.runner,
-        switch: Some(Rc::new(RefCell::new(switchboard.switch(mutant)))),
-        fails_anyway: &|test, failure| court.fails_unmutated(test, failure),
-    };
-    let finding = trial.run(&jobs);
+    let finding = try_on(court, baseline, switchboard, mutant, &jobs, true);
     let covering = covering(baseline, reach, leads);
     let covered_by = covering.iter().map(|&test| baseline.tests[test].id.clone()).collect();
     let verdict = Verdict { covered_by, differed: !jobs.is_empty(), ..Verdict::new(Status::Survived) };

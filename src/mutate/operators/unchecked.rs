@@ -1,7 +1,7 @@
 use super::{Context, Operator, Set};
 use crate::{
     mutate::{
-        change::Change,
+        change::{Change, Form},
         semantics::shapes::{full_span, is_loop_header},
     },
     syntax::{Kind, Node},
@@ -37,6 +37,9 @@ fn mutate<'a>(node: Node<'a>, context: &Context) -> Option<Vec<Change<'a>>> {
     let subtracts = uses(&["-", "-=", "--"]);
     let block = format!("unchecked {{ {} }}", &node.file().text[full_span(node).range()]);
     let text = if node.field() == "statements" { block } else { format!("{{ {block} }}") };
-    let change = Change::replace(node, text).described("made the arithmetic `unchecked`").subsumed_if(!subtracts);
+    let change = Change::replace(node, text)
+        .form(Form::Wrapping)
+        .described("made the arithmetic `unchecked`")
+        .subsumed_if(!subtracts);
     (subtracts || uses(&["+", "+=", "++", "*", "*=", "**"])).then(|| vec![change])
 }

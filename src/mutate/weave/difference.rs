@@ -16,6 +16,8 @@ use crate::{
 pub enum Difference {
     /// Whenever the site is reached.
     Always,
+    /// The mutant changes only what is logged: only where a test looks at logs.
+    Logged,
     /// The mutant skips code that has no effects: only when that code does not reach its end.
     Unfinished,
     /// The same for a condition, and also when it has the other value.

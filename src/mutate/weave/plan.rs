@@ -13,7 +13,7 @@ use crate::{
     mutate::{
         change::{Change, Form},
         semantics::{
-            effects::{is_effect_free, is_inert_yul},
+            effects::{is_effect_free, is_inert, is_inert_yul},
             numbers::{literal_tree, refold, word},
             shapes::full_span,
         },
@@ -95,6 +95,8 @@ impl<'a> Plan<'a> {
     fn difference(&mut self, site: usize, change: &Change<'a>, lean: bool) -> Option<(usize, Difference)> {
         let node = self.sites[site].node;
         let difference = match (&self.sites[site].host, change.form) {
+            _ if is_only_logged(change) => Difference::Logged,
+            (Host::Statement, Form::Wrapping) => Difference::Unfinished,
             (Host::Operation | Host::YulOperation, Form::Operator(name)) => Difference::Result {
                 original: Operation::of(node)?,
                 mutant: Operation::at(node, name)?,
@@ -137,4 +139,14 @@ impl<'a> Plan<'a> {
         operands[place] = Some(value);
         Some((self.site(parent, host), Difference::Result { original: operation, mutant: operation, operands }))
     }
+}
+
+/// Whether a change is to the arguments of an event, which have no effects and cannot revert, before or after it.
+fn is_only_logged(change: &Change) -> bool {
+    let Some(event) = change.node.enclosing(Kind::EmitStatement).and_then(|emit| emit.child("eventCall")) else {
+        return false;
+    };
+    // A literal or a global gives way to another, and the event's own arguments are only swapped.
+    let stays_inert = change.node == event || matches!(change.node.kind(), Kind::Literal | Kind::MemberAccess);
+    stays_inert && !change.edit.text.contains(['+', '-']) && event.list("arguments").all(is_inert)
 }

@@ -87,6 +87,7 @@ impl Recorder {
                 let differed = state.differed.checked_shr(place as u32).is_none_or(|bits| bits & 1 == 1);
                 let differs = match difference {
                     Difference::Always => true,
+                    Difference::Logged => watched,
                     Difference::Unfinished | Difference::Truth(_) => differed || watched || state.open > 0,
                     Difference::Result { .. } => differed,
                 };
@@ -131,7 +132,7 @@ impl Probe for Recorder {
                     Difference::Result { original, mutant, operands } => original
                         .result([a, b], [None; 2])
                         .is_none_or(|result| mutant.result([a, b], operands) != Some(result)),
-                    Difference::Always | Difference::Unfinished => false,
+                    Difference::Always | Difference::Logged | Difference::Unfinished => false,
                 };
             state.differed |= u64::from(differs) << place;
         }

@@ -24,7 +24,7 @@ impl Session<'_> {
     pub(super) fn set_traps(&self, evm: &mut Evm) {
         let cheats = &self.cheats;
         let recording = cheats.recording.get();
-        let wants_logs = self.logs.is_some() || !cheats.expected_emits.is_empty();
+        let wants_logs = !cheats.expected_emits.is_empty();
         let needs = [
             (wants_logs || recording.is_some_and(|recording| recording.logs.is_some()), LOGS),
             (recording.is_some(), recording.map_or(Opcodes::NONE, |recording| recording.opcodes())),
@@ -33,7 +33,9 @@ impl Session<'_> {
             (cheats.arbitrary.get().is_some(), Opcodes::of(&[op::SLOAD])),
             (!cheats.safe_memory.is_empty(), memory::OPCODES),
         ];
-        evm.set_traps(needs.into_iter().filter(|(needed, _)| *needed).fold(Opcodes::NONE, |all, (_, more)| all | more));
+        let traps = needs.into_iter().filter(|(needed, _)| *needed).fold(Opcodes::NONE, |all, (_, more)| all | more);
+        evm.meter.watched |= traps != Opcodes::NONE;
+        evm.set_traps(if self.logs.is_some() { traps | LOGS } else { traps });
     }
 
     fn ordinary_call(&mut self, evm: &mut Evm, call: &mut Call) -> Reply {

@@ -2,12 +2,14 @@
 
 mod sequence;
 mod targets;
+mod understudy;
 
 use std::borrow::Cow;
 
 use alloy_primitives::{Address, U256};
 
 pub use targets::Targets;
+pub use understudy::{SharedUnderstudies, Understudies};
 
 use self::{
     sequence::{Sent, Sequence},
@@ -49,7 +51,7 @@ pub fn run_sequence(
     let mut steps: Vec<(usize, Step)> = Vec::new();
     let mut run = || {
         let mut rejects = 0;
-        while sequence.depth < config.depth {
+        while sequence.depth < config.depth && sequence.is_followed() {
             let place = draw.rng.below(functions.len());
             let step = draw_step(&mut draw, targets, &functions[place], test);
             steps.push((place, step.clone()));

@@ -3,10 +3,18 @@
 use alloy_primitives::{Address, Bytes, U256};
 use alloy_sol_types::{Panic, PanicKind, SolError};
 
-use super::targets::{Target, Targets};
+use super::{
+    targets::{Target, Targets},
+    understudy,
+};
 use crate::{
-    evm::{Evm, Reply, Status},
-    suite::{Outcome, Step, Test, cheats::REJECTED, reasons, session::Session},
+    evm::{Env, Evm, Reply, Status},
+    suite::{
+        Outcome, Step, Test,
+        cheats::{Cheats, REJECTED},
+        reasons,
+        session::Session,
+    },
 };
 
 /// Of each call's input and output, and of each log.
@@ -45,8 +53,7 @@ impl<'s, 'a> Sequence<'s, 'a> {
         evm.env.block.timestamp = evm.env.block.timestamp.saturating_add(step.delay.0);
         evm.env.block.number = evm.env.block.number.saturating_add(step.delay.1);
         let before = (session.cheats.clone(), evm.env.clone());
-        session.logs = Some(Vec::new());
-        let reply = session.execute(evm, step.sender, Some(step.target), U256::ZERO, step.calldata.clone());
+        let reply = execute(session, evm, step, &before);
         let logs = session.logs.take().unwrap_or_default();
         if reply.output[..] == *REJECTED {
             evm.state.roll_back();
@@ -98,10 +105,24 @@ impl<'s, 'a> Sequence<'s, 'a> {
     }
 
     fn check(&mut self, input: Bytes) -> Result<(), Outcome> {
-        self.session.try_out(self.evm, input, |session, evm, reply| match session.judge(evm, &reply) {
-            Err(Outcome::Skipped(_)) if self.depth > 0 => Err(session.failure(evm, &reply)),
-            judged => judged,
-        })
+        let (understudies, depth) = (self.session.understudies.clone(), self.depth);
+        let mut check = |evm: &mut Evm| {
+            self.session.try_out(evm, input.clone(), |session, evm, reply| match session.judge(evm, &reply) {
+                Err(Outcome::Skipped(_)) if depth > 0 => Err(session.failure(evm, &reply)),
+                judged => judged,
+            })
+        };
+        let checked = check(self.evm);
+        if let Some(understudies) = &understudies {
+            let doubts = understudy::doubts(understudies, self.evm);
+            understudy::rehearse(understudies, doubts, self.evm, |evm| check(evm) == checked);
+        }
+        checked
+    }
+
+    /// Whether more calls can show anything.
+    pub fn is_followed(&self) -> bool {
+        self.session.understudies.as_ref().is_none_or(|understudies| understudies.borrow().any_follows())
     }
 
     /// What to call of a contract that the sequence has created.
@@ -109,6 +130,48 @@ impl<'s, 'a> Sequence<'s, 'a> {
         let contracts = &self.session.runner.contracts;
         let index = contracts.identify(self.evm.state.code(address).original_byte_slice());
         index.map(|index| targets.of_new_contract(contracts.artifacts(), index, address)).unwrap_or_default()
+    }
+}
+
+/// Runs a call, which the caller then commits or rolls back.
+fn execute(session: &mut Session, evm: &mut Evm, step: &Step, before: &(Cheats, Env)) -> Reply {
+    let run = |session: &mut Session, evm: &mut Evm| {
+        session.logs = Some(Vec::new());
+        session.execute(evm, step.sender, Some(step.target), U256::ZERO, step.calldata.clone())
+    };
+    let reply = run(session, evm);
+    let Some(understudies) = session.understudies.clone() else { return reply };
+    let doubts = understudy::doubts(&understudies, evm);
+    if doubts.is_empty() {
+        return reply;
+    }
+    // All that the rest of the sequence can see of a call. Its output and logs only feed the dictionary.
+    let effect = |session: &Session, evm: &mut Evm, reply: &Reply| {
+        let changes = if reply.is_ok() { evm.state.changes()? } else { Vec::new() };
+        let ending = (reply.is_ok(), reply.output[..] == *REJECTED, !reply.is_ok() && is_failed_assertion(reply));
+        Some((ending, changes, session.cheats.clone(), evm.env.clone()))
+    };
+    let run_again = |session: &mut Session, evm: &mut Evm| {
+        evm.state.roll_back();
+        (session.cheats, evm.env) = before.clone();
+        run(session, evm)
+    };
+    let original = effect(session, evm, &reply);
+    understudy::rehearse(&understudies, doubts, evm, |evm| {
+        let reply = run_again(session, evm);
+        original.is_some() && effect(session, evm, &reply) == original
+    });
+    match original {
+        Some((_, _, cheats, env)) if !reply.is_ok() => {
+            (session.cheats, evm.env) = (cheats, env);
+            reply
+        }
+        _ => {
+            let probe = evm.probe.take();
+            let reply = run_again(session, evm);
+            evm.probe = probe;
+            reply
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use super::{
     change::{Change, Form},
     choice::{Choice, Targets},
     docket::Docket,
-    judge,
+    identical, judge,
     results::{Cost, Report, Run, Status},
     suggest,
     suites::Suites,
@@ -54,12 +54,15 @@ pub fn run(project: &Project, options: &Options, progress: &dyn Progress) -> Res
             .and_then(|()| judge::in_process(project, &suites, &test_files(&suites, options, &docket), &docket)),
         Engine::Forge => judge::with_forge(project, &suites, &docket),
     };
-    judged.or_else(|error| if interrupt::requested() { Ok(()) } else { Err(error) })?;
+    let mut findings = docket.close();
+    judged
+        .and_then(|()| identical::ignore_survivors(project, &targets.sources, &choice.mutants, &mut findings.verdicts))
+        .or_else(|error| if interrupt::requested() { Ok(()) } else { Err(error) })?;
 
     let cost = cost(project, started, reused);
     let run =
         Run { fingerprint: cache.fingerprint(&choice.campaign_ids), shard: options.shard, cost, ..Run::default() };
-    let mut report = summary::report(&choice.mutants, docket.close(), run);
+    let mut report = summary::report(&choice.mutants, findings, run);
     if let Some(budget) = options.suggest.filter(|_| !interrupt::requested()) {
         suggest::run(project, &suites, &choice.mutants, budget, &mut report, progress);
     }

@@ -8,6 +8,7 @@ pub mod changes;
 mod choice;
 mod docket;
 mod generate;
+mod identical;
 mod judge;
 mod operators;
 mod options;

@@ -195,6 +195,10 @@ impl Project {
         let mut settings =
             serde_json::to_value(unit.config.solc_settings()?.sanitized(&unit.solc.version, SolcLanguage::Solidity))?;
         settings["outputSelection"] = selection;
+        if sources.comparable {
+            settings["optimizer"]["enabled"] = true.into();
+            settings["metadata"] = json!({ "bytecodeHash": "none" });
+        }
         let texts: Map<_, _> = sources
             .closure(unit.entries.iter().copied())
             .into_iter()

@@ -25,6 +25,7 @@ pub struct Sources {
     entries: BTreeSet<String>,
     files: BTreeMap<String, File>,
     pub(super) warnings_allowed: bool,
+    pub(super) comparable: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -74,6 +75,11 @@ impl Sources {
     /// Lifts the project's `deny`, which is not meant for generated code.
     pub fn allow_warnings(&mut self) {
         self.warnings_allowed = true;
+    }
+
+    /// Has these compiled with the optimizer and with no hash of the sources, so that like code gives like bytes.
+    pub fn make_comparable(&mut self) {
+        (self.comparable, self.warnings_allowed) = (true, true);
     }
 
     /// The files that a file imports directly.
@@ -204,7 +210,7 @@ impl Project {
             let imports = graph.imported_nodes(index).iter().map(|&import| name(import)).collect();
             files.insert(path, File { text, imports, pragma: node.data.version_req.clone() });
         }
-        Ok(Sources { entries, files, warnings_allowed: false })
+        Ok(Sources { entries, files, ..Sources::default() })
     }
 
     fn read_text(&self, path: &str) -> Result<String> {

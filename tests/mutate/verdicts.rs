@@ -68,6 +68,16 @@ fn a_mutant_that_makes_a_fuzz_test_reject_every_input_is_killed() {
 }
 
 #[test]
+fn a_survivor_with_the_same_optimised_bytecode_is_ignored() {
+    let scratch = project(
+        "function f(bool p) external pure returns (uint256 r) { r = 10; r = 20; if (p) r = 30; }",
+        "function test() public view { a.f(true); }",
+    );
+    let report = scratch.mutate(&["--operators", "NLR"]);
+    assert_eq!(["11", "21"].map(|new| mutant(&report, new).status), [Status::Ignored, Status::Survived]);
+}
+
+#[test]
 fn a_change_to_the_metadata_hash_alone_is_no_kill() {
     let scratch = project(DOUBLE, "function test() public view { require(address(a).codehash == HASH); }");
     scratch.write(

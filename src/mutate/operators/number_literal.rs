@@ -3,7 +3,8 @@ use crate::{
     mutate::{
         change::{Change, Form},
         semantics::{
-            numbers::{Number, fits, value_of},
+            numbers::{Number, fits, is_long, value_of},
+            shapes::compared_with_zero,
             typing::literal_type,
         },
     },
@@ -22,6 +23,8 @@ pub const OPERATOR: Operator = Operator {
         ("total = a / 1;", &["2"]),
         ("total = 1 ether + 2e18;", &["2 ether", "3e18"]),
         ("total = a & 0x00ff;", &["0x0100"]),
+        ("p = a > 0;", &["1 (subsumed)"]),
+        ("total = 255738958999603826347141;", &["255738958999603826347142 (subsumed)"]),
         ("uint8 c = 255;", &["254"]),
         ("bytes4 c = 0x0000000f; c = 0;", &["0x00000010"]),
         ("total = 0.5 ether;", &["1.5 ether"]),
@@ -51,7 +54,9 @@ fn mutate<'a>(node: Node<'a>, _: &Context) -> Option<Vec<Change<'a>>> {
         16 => format!("0x{:0>width$}", format!("{:x}", new.into_raw()), width = whole.len()),
         _ => format!("{new}{rest}"),
     };
-    let change = Change::replace(node, spelled);
+    // ROR and CSC make the faults of comparing with 1 for 0.
+    let is_compared_zero = old.is_zero() && node.parent().and_then(compared_with_zero).is_some();
+    let change = Change::replace(node, spelled).subsumed_if(is_compared_zero || is_long(written) && !is_full);
     Some(vec![if written.is_zero() && !rest.is_empty() {
         change.doubtful()
     } else {

@@ -5,7 +5,7 @@ use crate::{
         semantics::{
             effects::is_inert,
             numbers::{range, value_of},
-            shapes::Binary,
+            shapes::{Binary, compared_with_zero, guards_a_revert},
         },
     },
     syntax::{Kind, Node, Type},
@@ -21,7 +21,7 @@ pub const OPERATOR: Operator = Operator {
         ("p = a < b;", &["a <= b", "a >= b", "a > b (subsumed)", "a == b (subsumed)", "a != b (subsumed)"]),
         ("p = p == q;", &["p != q"]),
         ("p = a > 0;", &["a >= 0", "a <= 0", "a < 0 (subsumed)", "a == 0 (subsumed)", "a != 0 (equivalent)"]),
-        ("p = i > 0;", &["i >= 0", "i <= 0", "i < 0 (subsumed)", "i == 0 (subsumed)", "i != 0 (subsumed)"]),
+        ("p = i > 0;", &["i >= 0 (subsumed)", "i <= 0", "i < 0 (subsumed)", "i == 0 (subsumed)", "i != 0 (subsumed)"]),
         (
             "total = a < b ? a : b;",
             &["a <= b (equivalent)", "a >= b", "a > b (subsumed)", "a == b (subsumed)", "a != b (subsumed)"],
@@ -51,7 +51,14 @@ fn mutate<'a>(node: Node<'a>, _: &Context) -> Option<Vec<Change<'a>>> {
             "both branches give the same value when the operands are equal",
         ))
     };
-    Some(replacements::ranked(sufficient, if is_ordered { rest } else { &[] }, change))
+    let mut changes = replacements::ranked(sufficient, if is_ordered { rest } else { &[] }, change);
+    // Code that splits on a sign mostly does the same with zero on either side.
+    let is_signed =
+        compared_with_zero(node).and_then(|value| value.ty().integer()).is_some_and(|integer| integer.signed);
+    if is_signed && sufficient.len() > 1 && !guards_a_revert(node) {
+        changes.first_mut()?.subsumed = true;
+    }
+    Some(changes)
 }
 
 /// Whether two comparisons agree because one operand is an end of the other's type, as `x > 0` and `x != 0` do.

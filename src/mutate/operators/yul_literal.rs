@@ -3,8 +3,8 @@ use crate::{
     mutate::{
         change::{Change, Form},
         semantics::{
-            numbers::{Number, fits, value_of},
-            shapes::yul_call,
+            numbers::{Number, fits, has_value, is_long, value_of},
+            shapes::{sizes_an_allocation, yul_call},
             typing::UINT256,
         },
     },
@@ -21,6 +21,8 @@ pub const OPERATOR: Operator = Operator {
         ("assembly { a := shr(96, b) }", &["97"]),
         ("assembly { a := and(b, 0xff) }", &["0xfe"]),
         ("assembly { mstore(0x20, a) }", &["0x21 (subsumed)"]),
+        ("assembly { a := signextend(2, sar(255, b)) }", &["3 (subsumed)", "256 (equivalent)"]),
+        ("assembly { mstore(0x40, add(a, 32)) }", &["0x41 (subsumed)", "33 (subsumed)"]),
         ("assembly { switch a case 2 { a := b } }", &[]),
     ],
 };
@@ -38,7 +40,13 @@ fn mutate<'a>(node: Node<'a>, _: &Context) -> Option<Vec<Change<'a>>> {
     let text = if node.text().starts_with("0x") { format!("{:#x}", new.into_raw()) } else { new.to_string() };
     // Where scratch data is put, and how much a revert or a call's unread output holds, is seldom a fault of its own.
     let is_layout = node.ancestors().filter_map(yul_call).any(|(name, _)| name == "revert") || is_memory_address(node);
-    Some(vec![Change::replace(node, text).form(Form::Number(new)).subsumed_if(is_layout)])
+    let first_of = node.parent().and_then(yul_call).filter(|_| node.place() == 0).map(|(name, _)| name);
+    // A wider `signextend` differs only on dirty bits.
+    let seldom_shows = first_of == Some("signextend") || sizes_an_allocation(node) || is_long(old) && !is_full;
+    let change = Change::replace(node, text).form(Form::Number(new)).subsumed_if(is_layout || seldom_shows);
+    Some(vec![
+        change.equivalent_if(first_of == Some("sar") && has_value(node, 255), "either shift leaves only the sign"),
+    ])
 }
 
 fn is_memory_address(node: Node) -> bool {

@@ -2,9 +2,12 @@ use super::{Context, Operator, Set, replacements};
 use crate::{
     mutate::{
         change::{Change, Form},
-        semantics::{numbers::has_value, shapes::yul_call},
+        semantics::{
+            numbers::has_value,
+            shapes::{sizes_an_allocation, yul_call},
+        },
     },
-    syntax::Node,
+    syntax::{Kind, Node},
 };
 
 pub const OPERATOR: Operator = Operator {
@@ -22,6 +25,11 @@ pub const OPERATOR: Operator = Operator {
 };
 
 fn mutate<'a>(node: Node<'a>, _: &Context) -> Option<Vec<Change<'a>>> {
+    let changes = replace(node)?.into_iter();
+    Some(changes.map(|change| if sizes_an_allocation(node) { change.subsumed_if(true) } else { change }).collect())
+}
+
+fn replace(node: Node<'_>) -> Option<Vec<Change<'_>>> {
     let (name, arguments) = yul_call(node)?;
     if name == "iszero" || name == "not" {
         return Some(vec![
@@ -45,6 +53,8 @@ fn mutate<'a>(node: Node<'a>, _: &Context) -> Option<Vec<Change<'a>>> {
         "or" | "xor" => (&["and"], if name == "or" { &["xor"] } else { &["or"] }),
         "shl" => (&["shr"], &[]),
         "shr" => (&["shl"], &["sar"]),
+        // A narrow variable loses the bits in which `shr` differs.
+        "sar" if node.parent()?.is(Kind::YulAssignment) => (&["shl"], &["shr"]),
         "sar" => (&["shl", "shr"], &[]),
         "addmod" => (&["mulmod"], &[]),
         "mulmod" => (&["addmod"], &[]),

@@ -90,3 +90,8 @@ pub fn fold(left: Number, operator: &str, right: Number) -> Option<Number> {
         _ => None,
     }
 }
+
+/// Whether a number has so many digits, as a hash or a fixed-point constant has, that its last seldom matters.
+pub fn is_long(number: Number) -> bool {
+    number.unsigned_abs().bit_len() > 72
+}

@@ -1,6 +1,6 @@
 //! Recognises common shapes in the tree.
 
-use crate::syntax::{Kind, Node, Span, comments};
+use crate::syntax::{Kind, Node, Span, Type, comments};
 
 /// The parts of a binary operation.
 #[derive(Clone, Copy)]
@@ -174,4 +174,26 @@ pub fn find_code(node: Node, within: Span, token: &str) -> Option<Span> {
     };
     let (offset, _) = text.match_indices(token).find(|&(offset, _)| stands_alone(offset) && !in_comment(offset))?;
     Some(Span::new(within.start + offset, within.start + offset + token.len()))
+}
+
+/// Whether assembly computes the new free memory pointer, which may mostly be a little off with no harm.
+pub fn sizes_an_allocation(node: Node) -> bool {
+    let mut calls = node.ancestors().filter_map(yul_call);
+    calls.any(|(name, arguments)| name == "mstore" && matches!(arguments[0].text(), "0x40" | "64"))
+}
+
+/// For a comparison of an integer with zero, the other operand.
+pub fn compared_with_zero(node: Node<'_>) -> Option<Node<'_>> {
+    let binary = Binary::of(node).filter(|_| node.ty() == Type::Bool && node.common_type().integer().is_some())?;
+    (binary.right.text() == "0").then_some(binary.left)
+}
+
+/// Whether a condition decides if the call reverts. Projects also name functions for that, such as `revertWith`.
+pub fn guards_a_revert(condition: Node) -> bool {
+    let statement = condition.ancestors().find(|node| node.kind().is_statement());
+    let says_so = |text: &str| ["revert", "require", "assert"].iter().any(|word| text.contains(word));
+    statement.is_some_and(|statement| match statement.child("trueBody") {
+        Some(body) => body.children().count() <= 1 && says_so(body.text()),
+        None => says_so(statement.text()),
+    })
 }

@@ -153,7 +153,7 @@ impl<'t> Trial<'t> {
     }
 
     fn watch(&self, cheap_gas: bool) -> Watch {
-        Watch { probe: self.probe.clone(), gas_budget: Some(GAS_BUDGET), cheap_gas }
+        Watch { probe: self.probe.clone(), gas_budget: Some(GAS_BUDGET), cheap_gas, ..Watch::default() }
     }
 
     fn fixture(&mut self, cheap_gas: bool) -> Option<Fixture> {

@@ -139,7 +139,8 @@ impl Settings {
         for prefix in ["DAPP_", "DAPP_TEST_", "FOUNDRY_"] {
             for (name, text) in self.environment.clone().iter() {
                 let Some(key) = name.strip_prefix(prefix).map(str::to_lowercase) else { continue };
-                if ["profile", "config", "remappings", "fs_permissions"].contains(&key.as_str()) {
+                // As in forge, no variable, and so no `.env` file, changes what tests may do.
+                if ["profile", "config", "remappings", "fs_permissions", "ffi"].contains(&key.as_str()) {
                     continue;
                 }
                 let value = match key.as_str() {

@@ -33,6 +33,8 @@ pub struct ForgeWorkspace {
     scratch: Scratch,
     /// scx's own flags and settings, as forge takes them.
     variables: Vec<(&'static str, String)>,
+    /// forge takes it only as a flag.
+    ffi: bool,
     gas_limit: u64,
     /// Where forge keeps failing inputs.
     failures: PathBuf,
@@ -104,7 +106,6 @@ impl ForgeWorkspace {
             ("FOUNDRY_FUZZ_FAILURE_PERSIST_DIR", failures.join("fuzz").display().to_string()),
             ("FOUNDRY_INVARIANT_FAILURE_PERSIST_DIR", failures.join("invariant").display().to_string()),
             ("FOUNDRY_INVARIANT_SHRINK_RUN_LIMIT", "0".to_owned()),
-            ("FOUNDRY_FFI", config.ffi.to_string()),
             ("FOUNDRY_ISOLATE", config.isolate.to_string()),
             ("FOUNDRY_EVM_VERSION", project.config.evm_version.to_string()),
             ("FOUNDRY_OFFLINE", project.config.offline.to_string()),
@@ -117,8 +118,9 @@ impl ForgeWorkspace {
         if let [solc] = &Vec::from_iter(compilers.collect::<Result<BTreeSet<_>>>()?)[..] {
             variables.push(("FOUNDRY_SOLC", solc.display().to_string()));
         }
-        let replays = Mutex::default();
-        let workspace = Self { dynamic_test_linking: false, forge, scratch, variables, gas_limit, failures, replays };
+        let (replays, ffi) = (Mutex::default(), config.ffi);
+        let workspace =
+            Self { dynamic_test_linking: false, forge, scratch, variables, ffi, gas_limit, failures, replays };
         for path in project.input_files()?.iter().filter(|path| sources.text(path).is_none()) {
             workspace.scratch.own(Path::new(path)).and_then(|copy| Ok(fs::remove_file(copy)?)).ok();
         }
@@ -157,7 +159,8 @@ impl ForgeWorkspace {
         }
         let mut command = Command::new(&self.forge);
         command.current_dir(self.root()).args(["test", "--json", "--root"]).arg(self.root()).args(filter.flags());
-        command.args(fail_fast.then_some("--fail-fast")).envs(self.variables.iter().cloned());
+        command.args(fail_fast.then_some("--fail-fast")).args(self.ffi.then_some("--ffi"));
+        command.envs(self.variables.iter().cloned());
         command.env("FOUNDRY_DYNAMIC_TEST_LINKING", self.dynamic_test_linking.to_string());
         let output = output_of(&mut command).context("cannot run forge")?;
         let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));

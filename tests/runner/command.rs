@@ -63,8 +63,10 @@ fn the_environment_stays_apart_for_each_run_and_out_of_the_output() {
             function test_ffi() public { vm.ffi(new string[](1)); }
         }"#,
     );
+    project.write(".env", "FOUNDRY_FFI=true\n");
     let ran = Ran::of(project.scx_command().arg("test").env("SCX_KEY", "0x123456789abcdef0123")).exits(1);
     ran.prints("[PASS] test_sets").prints("assertion failed: $SCX_KEY != 1").prints("FFI is disabled");
+    project.scx(&["test", "--ffi"]).prints("the command is empty");
 }
 
 #[test]

@@ -9,16 +9,21 @@ use scx::{
 };
 
 use crate::{
-    subjects::{Copy, Subject},
+    subjects::{BUILT, Copy, Subject},
+    support::{Scratch, copy_folder},
     timing::{Timed, time, time_success},
 };
 
-pub struct Peer(pub Copy);
+/// With a copy of what forge has built.
+pub struct Peer(pub Copy, Scratch);
 
 impl Peer {
     pub fn warmed_up(subject: &Subject) -> Self {
-        let peer = Self(subject.copy());
+        let peer = Self(subject.copy(), Scratch::empty());
         time_success(&mut peer.test());
+        for built in BUILT.into_iter().filter(|folder| peer.0.scratch.root.join(folder).exists()) {
+            copy_folder(&peer.0.scratch.root.join(built), &peer.1.root.join(built));
+        }
         peer
     }
 
@@ -43,7 +48,7 @@ impl Peer {
         (status, timed)
     }
 
-    /// The next run also recompiles what this one put back, unless it mutates the same file. See [`Self::settle`].
+    /// Puts forge's cache back too, so that the next run compiles only for its own mutant.
     pub fn with_mutant<T>(&self, report: &Report, path: &str, mutant: &MutantResult, work: impl FnOnce() -> T) -> T {
         let source = &report.files[path].source;
         let lines = LineIndex::new(source);
@@ -51,12 +56,8 @@ impl Peer {
         self.0.scratch.write(path, &[&source[..start], &mutant.replacement, &source[end..]].concat());
         let result = work();
         self.0.scratch.write(path, source);
+        copy_folder(&self.1.root, &self.0.scratch.root);
         result
-    }
-
-    /// Brings the cache up to date, off the clock.
-    pub fn settle(&self) {
-        time_success(self.test().arg("--list"));
     }
 }
 

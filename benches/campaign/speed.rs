@@ -1,5 +1,7 @@
 //! Whole campaigns, plain test runs, and the gain from a second thread.
 
+use scx::mutate::results::Status;
+
 use crate::{
     heading,
     peer::{Peer, is_reached, sample},
@@ -22,6 +24,7 @@ pub fn campaigns(subjects: &[Subject], sample_size: usize) {
         "Speed-up",
         "Cold `forge test`",
         "scx in those",
+        "Same verdict",
     ]);
     for subject in subjects {
         let scx = time_success(subject.copy().scx("mutate").arg("--no-cache"));
@@ -29,12 +32,12 @@ pub fn campaigns(subjects: &[Subject], sample_size: usize) {
         let report = scx.report();
         let peer = Peer::warmed_up(subject);
         let mutants = sample(&report, sample_size, is_reached);
-        let mut total = 0.0;
-        for (place, file) in mutants.chunk_by(|a, b| a.0 == b.0).enumerate() {
-            if place > 0 {
-                peer.settle();
-            }
-            total += file.iter().map(|(path, mutant)| peer.judge(&report, path, mutant).1.seconds).sum::<f64>();
+        let (mut total, mut agreed) = (0.0, 0);
+        for &(path, mutant) in &mutants {
+            let (status, timed) = peer.judge(&report, path, mutant);
+            total += timed.seconds;
+            agreed +=
+                usize::from(status.is_detected() == mutant.status.is_detected() && status != Status::CompileError);
         }
         let per_mutant = total / mutants.len() as f64;
         let reached = report.mutants().filter(|(_, mutant)| is_reached(mutant.status)).count();
@@ -52,6 +55,7 @@ pub fn campaigns(subjects: &[Subject], sample_size: usize) {
             format!("{:.0}x", per_mutant * reached as f64 / scx.seconds),
             format!("{cold:.1} s"),
             format!("{:.1}", scx.seconds / cold),
+            format!("{agreed} of {}", mutants.len()),
         ]);
     }
 }

@@ -4,6 +4,9 @@ use std::{path::PathBuf, process::Command};
 
 use crate::support::{self, SOLC, Scratch, copy_folder, repository, tool};
 
+/// Where forge keeps what it builds, in these projects.
+pub const BUILT: [&str; 3] = ["out", "cache", "cache_forge"];
+
 #[derive(Clone)]
 pub struct Subject {
     pub name: &'static str,
@@ -58,8 +61,7 @@ fn v4_libraries() -> Subject {
         solc: "0.8.26",
         variables: &[("FOUNDRY_PROFILE", "debug"), ("FOUNDRY_FFI", "false")],
         paths: &["src/libraries"],
-        // Two tests need `ffi` and JavaScript packages.
-        filter: &["--match-path", "test/libraries/*", "--no-match-test", "(?i)javascript"],
+        filter: &["--match-path", "test/libraries/*"],
     }
 }
 
@@ -93,7 +95,7 @@ impl Subject {
     pub fn copy(&self) -> Copy {
         let scratch = Scratch::empty();
         copy_folder(&self.folder, &scratch.root);
-        for built in ["out", "cache", "cache_forge"] {
+        for built in BUILT {
             let _ = std::fs::remove_dir_all(scratch.root.join(built));
         }
         Copy { subject: self.clone(), scratch }

@@ -87,6 +87,8 @@ impl<'a> Change<'a> {
             _ => Form::Operator(operator),
         };
         let change = Self::replace(binary.node, grouping::rebuilt(binary, binary.left, operator, binary.right));
+        let keeps_value = numbers::value_of(binary.node).is_some_and(|value| form == Form::Number(value));
+        let change = change.equivalent_if(keeps_value, "the numbers give the same value");
         Some(change.form(form).described(format!("replaced `{}` with `{operator}`", binary.operator)))
     }
 

@@ -2,7 +2,7 @@
 
 use super::{
     change::{Form, quote},
-    generate::Mutant,
+    generate::{Mutant, definition},
     results::{Risk, Status},
     semantics::shapes::{
         callee_name, enclosing_callable, global, is_external_call, is_storage, written_place, yul_call,
@@ -91,9 +91,11 @@ pub fn advice(mutant: &Mutant, status: Status, differed: bool) -> String {
     }
     let operands = change.node.child("leftExpression").zip(change.node.child("rightExpression"));
     match (mutant.operator.code, change.form, operands) {
-        ("EED", ..) => "No test expects this event; add a `vm.expectEmit`.".to_owned(),
+        _ if !differed && change.node.enclosing(Kind::EmitStatement).is_some() || mutant.operator.code == "EED" => {
+            "No test expects this event; add a `vm.expectEmit`.".to_owned()
+        }
         ("RSD" | "ASD" | "RVD", ..) if !differed => {
-            format!("No test makes this check fail; call `{name}` so that it must revert.")
+            "No test makes this check fail; add a call that it must stop.".to_owned()
         }
         ("RSD" | "ASD" | "RVD", ..) => "Tests that trip this check pass without it; expect its exact error.".to_owned(),
         ("MDL", ..) => format!("No test calls `{name}` in a way that {code} must stop."),
@@ -109,6 +111,9 @@ pub fn advice(mutant: &Mutant, status: Status, differed: bool) -> String {
             format!("No test has {} equal to {}.", quote(left.text()), quote(right.text()))
         }
         (_, Form::Truth(value), _) if !differed => format!("No test makes {code} {}.", !value),
+        _ if definition(change.node).is(Kind::VariableDeclaration) => {
+            format!("No test depends on the exact value of `{name}`.")
+        }
         _ if !differed => format!("No test gives `{name}` values on which the change makes a difference."),
         (_, Form::Deletion, _) => format!("Tests run this, but none checks its effect after `{name}`."),
         _ => format!("Tests run the changed code, but none checks what it does to the outcome of `{name}`."),

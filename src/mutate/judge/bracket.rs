@@ -3,7 +3,10 @@
 //! Woven code costs more than plain code, and under cheap gas it costs less. What is the same at both
 //! prices holds for the plain code between them. Anything else only a plain build can decide.
 
-use std::mem::discriminant;
+use std::{
+    mem::discriminant,
+    panic::{AssertUnwindSafe, catch_unwind},
+};
 
 use crate::suite::{Outcome, Usage, Watch};
 
@@ -21,6 +24,11 @@ pub struct Bracketed<T> {
 const CHEAP_BUDGET: u64 = 4_000_000;
 
 pub fn run<T>(watch: &Watch, is_woven: bool, run: impl Fn(&Watch) -> Ran<T>) -> Bracketed<T> {
+    // Mutants run code that nobody wrote, and a fault of scx on one must not end the campaign.
+    let run = |watch: &Watch| {
+        let fault = |_| (Err(Outcome::Unsupported("scx has a fault here".to_owned())), Usage::default());
+        catch_unwind(AssertUnwindSafe(|| run(watch))).unwrap_or_else(fault)
+    };
     let (result, mut usage) = run(watch);
     if !is_woven || !usage.saw_gas || matches!(result, Err(Outcome::OverBudget | Outcome::Unsupported(_))) {
         return Bracketed { result, usage, is_disputed: false };

@@ -78,7 +78,10 @@ pub fn in_process(project: &Project, suites: &Suites, test_files: &BTreeSet<&str
     let own_builds = cases.iter().filter(|case| !case.for_plain_build.is_empty()).count();
     docket.progress.stage("Mutants that need a build of their own", Some(own_builds));
     let on_plain_build = |mut case| {
-        plain::judge(&court, &mut case)?;
+        if let Err(error) = plain::judge(&court, &mut case) {
+            interrupt::check()?;
+            case.decide(Verdict::because(Status::RuntimeError, format!("{error:#}")));
+        }
         Ok(case.close(&court))
     };
     let cases: Vec<_> = cases.into_par_iter().with_max_len(1).map(on_plain_build).collect::<Result<_>>()?;

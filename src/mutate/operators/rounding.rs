@@ -9,7 +9,7 @@ use crate::{
             shapes::{Binary, callee, callee_name, enclosing_callable, variables},
         },
     },
-    syntax::{Node, Span},
+    syntax::{Kind, Node, Span},
 };
 
 pub const OPERATOR: Operator = Operator {
@@ -21,6 +21,7 @@ pub const OPERATOR: Operator = Operator {
     cases: &[
         ("total = a / b;", &["a / b + uint256(a % b == 0 ? 0 : 1)"]),
         ("total = halfDown(a);", &["halfUp"]),
+        ("b = a / b;", &["a / b + uint256(a % b == 0 ? 0 : 1) (subsumed)"]),
         ("i = i / 2;", &[]),
     ],
 };
@@ -60,5 +61,13 @@ fn round_up(division: Binary<'_>) -> Option<Change<'_>> {
     let text = format!("{} + {integer}({remainder} == 0 ? 0 : 1)", division.node.text());
     let change =
         Change::same_type(division.node, text, grouping::of_operator("+")).described("rounded the division up");
+    let change = change.subsumed_if(corrects_itself(division));
     Some(change.equivalent_if(has_value(division.right, 1), replacements::NEUTRAL_OPERAND))
+}
+
+/// A step of Newton's method, or a check for overflow such as `c / a != b`, ends the same either way.
+fn corrects_itself(division: Binary) -> bool {
+    let is_checked = division.node.parent().is_some_and(|parent| matches!(parent.string("operator"), "==" | "!="));
+    let assigned = division.node.enclosing(Kind::Assignment).and_then(|assignment| assignment.child("leftHandSide"));
+    is_checked || assigned.is_some_and(|place| place.text() == division.right.text())
 }

@@ -40,12 +40,12 @@ fn mutate<'a>(node: Node<'a>, context: &Context) -> Option<Vec<Change<'a>>> {
     let change = Change::delete(node);
     Some(vec![match expression {
         // RVR and ASD make these faults.
-        Some(value) if node.is(Kind::Return) => {
-            change.subsumed_if(ends_function(node) && zero_of(value.ty()).is_some()).equivalent_if(
+        Some(value) if node.is(Kind::Return) => change
+            .subsumed_if(ends_function(node) && (zero_of(value.ty()).is_some() || value.is(Kind::TupleExpression)))
+            .equivalent_if(
                 ends_function(node) && is_zero(value) && has_unnamed_results(node),
                 "the function returns this value anyway",
-            )
-        }
+            ),
         Some(call) if call.call_kind() == Some("assert") => change.subsumed_if(true),
         Some(expression) => change
             .equivalent_if(is_inert(expression), "the statement does nothing")

@@ -61,11 +61,11 @@ pub fn build_with<'a>(
     let mut groups = vec![mutants.clone()];
     let mut plain = None;
     while let Some(mut group) = groups.pop() {
-        interrupt::check()?;
-        if let Some(woven) = weaver.attempt(&mut group)? {
+        if let Some(woven) = weaver.attempt(&mut group) {
             builds.push(woven);
             continue;
         }
+        interrupt::check()?;
         // solc did not say where the fault is. It is the project's own, or else halving finds it.
         if plain.is_none() {
             plain = Some(compile(sources)?);
@@ -100,7 +100,7 @@ struct Weaver<'p> {
 
 impl Weaver<'_> {
     /// Nothing if solc rejects the text and no mutant can be blamed.
-    fn attempt(&mut self, group: &mut Mutants) -> Result<Option<Woven>> {
+    fn attempt(&mut self, group: &mut Mutants) -> Option<Woven> {
         let overridden = overridden_modifiers(self.sources);
         loop {
             let is_overridden = |used: Node| {
@@ -111,7 +111,8 @@ impl Weaver<'_> {
             let plan = Plan::new(group, &self.lean, is_overridden);
             self.evict(group, &plan.unwoven);
             let woven = self.weave(&plan);
-            let failure = match rejection((self.compile)(&woven))? {
+            // solc may also crash on the woven text, or run out of memory.
+            let failure = match rejection((self.compile)(&woven)).ok()? {
                 Ok(mut build) => {
                     build.artifacts.retain(|artifact| !artifact.name.starts_with("$Scx"));
                     build
@@ -119,7 +120,7 @@ impl Weaver<'_> {
                         .iter_mut()
                         .flat_map(|artifact| [&mut artifact.creation, &mut artifact.runtime])
                         .for_each(constants::link);
-                    return Ok(Some(Woven { build, switchboard: plan.switchboard.into() }));
+                    return Some(Woven { build, switchboard: plan.switchboard.into() });
                 }
                 Err(failure) => failure,
             };
@@ -134,7 +135,7 @@ impl Weaver<'_> {
                 }
             }
             if before == (group.len(), self.lean.len()) {
-                return Ok(None);
+                return None;
             }
         }
     }

@@ -29,6 +29,7 @@ mod set_up;
 mod text;
 
 pub use cheats::VM;
+pub use child::output_of;
 pub use config::TestConfig;
 pub use discover::{Suite, Test, TestKind};
 pub use filter::{TestArgs, TestFilter};

@@ -14,6 +14,8 @@ pub mod suite;
 
 pub mod mutate;
 
+pub mod fairness;
+
 pub mod report;
 
 pub mod cli;

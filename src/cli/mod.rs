@@ -4,6 +4,7 @@ mod completions;
 mod config;
 mod console;
 mod exit;
+mod fairness;
 mod formats;
 mod global;
 mod init;
@@ -43,6 +44,8 @@ struct Cli {
 enum Command {
     /// Plant small faults in the contracts, and show those that no test detects
     Mutate(Box<mutate::MutateArgs>),
+    /// Check that every party gets what the `@fairness` comments promise, in every order of transactions
+    Fairness(Box<fairness::FairnessArgs>),
     /// Run the project's tests once, unmutated, as `mutate` runs them
     Test(Box<test::TestCommand>),
     /// Show the paths and compiler settings that scx resolved, as JSON
@@ -81,6 +84,7 @@ fn run(Cli { command, global }: Cli, console: &Console) -> Result<Exit> {
     // The scope moves the command onto a thread of the pool, which has the large stack.
     rayon::scope(|_| match command {
         Command::Mutate(arguments) => mutate::run(&arguments, &global, console),
+        Command::Fairness(arguments) => fairness::run(&arguments, &global, console),
         Command::Test(arguments) => test::run(&arguments, &global, console),
         Command::Config => config::run(&global, console),
         Command::Report(arguments) => report::run(&arguments, &global, console),

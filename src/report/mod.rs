@@ -1,5 +1,6 @@
 //! Results in the forms that people and other tools read. Each command's renderers have a folder here.
 
+pub mod fairness;
 mod finding;
 pub mod github;
 pub mod html;

@@ -88,6 +88,10 @@ fn circumstance(line: &Line, scene: &Scene) -> Option<String> {
     let inputs = &scene.function(call).inputs;
     let described = inputs.iter().zip(&call.arguments).filter_map(|(it, value)| Some((it, described(&it.ty, value)?)));
     let is_ordinary = |text: &str| text.parse::<u8>().is_ok() || matches!(text, "True" | "False" | "Empty");
+    let all: Vec<_> = described.clone().map(|(_, text)| text).collect();
+    if all.len() == inputs.len() && (2..=3).contains(&all.len()) && all.iter().all(|text| is_ordinary(text)) {
+        return Some(format!("For{}", all.join("And")));
+    }
     let argument = described.min_by_key(|(_, text)| is_ordinary(text)).map(|(input, text)| match inputs.len() {
         _ if inputs.len() == 1 || input.name.is_empty() => format!("For{text}"),
         _ => format!("When{}Is{text}", capitalised(&input.name)),

@@ -109,7 +109,7 @@ impl<'a> Gap<'a> {
             help.push(format!("Closest tests: {}{others}", named.join(", ")));
         }
         let suggested = self.mutants.iter().filter_map(|(mutant, _)| mutant.suggested_test.as_ref());
-        help.extend(self.shown().iter().filter_map(|(mutant, _)| fruitless_search(mutant)));
+        help.extend(self.mutants.iter().filter_map(|(mutant, _)| fruitless_search(mutant)));
         help.extend(suggested.map(|path| format!("Suggested test: {path}")));
         let mut seen = BTreeSet::new();
         help.retain(|sentence| seen.insert(sentence.clone()));

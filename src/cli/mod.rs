@@ -1,5 +1,6 @@
 //! Arguments, progress and exit codes. Each command has a file here.
 
+mod against;
 mod completions;
 mod config;
 mod console;

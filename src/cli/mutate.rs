@@ -8,6 +8,7 @@ use indicatif::ProgressBar;
 
 use super::{
     Console, Exit, GlobalArgs,
+    against::{self, Against},
     outcome::{self, OutcomeArgs},
 };
 use crate::{
@@ -27,6 +28,7 @@ Examples:
   scx mutate src/Vault.sol --html           One file, and a page to browse
   scx mutate --since main --min-score 80    Only changed lines, with a gate
   scx mutate --suggest                      Also write tests that kill the survivors
+  scx mutate --against fairness             Judge them by the @fairness properties
   scx mutate --operators ROR,CSC --list     Show some mutants, and run nothing
   scx mutate --only 3f9a0c51d2              Run one mutant again";
 
@@ -77,6 +79,10 @@ pub struct MutateArgs {
     #[arg(long, value_name = "CALLS", requires = "suggest", default_value_t = mutate::DEFAULT_BUDGET)]
     suggest_budget: u64,
 
+    /// What a mutant is judged by
+    #[arg(long, value_enum, default_value_t)]
+    against: Against,
+
     /// How mutants are run
     #[arg(long, value_enum, default_value_t)]
     engine: Engine,
@@ -89,6 +95,10 @@ pub struct MutateArgs {
 }
 
 pub fn run(arguments: &MutateArgs, global: &GlobalArgs, console: &Console) -> Result<Exit> {
+    ensure!(
+        arguments.against == Against::Tests || !arguments.suggest && arguments.engine == Engine::InProcess,
+        "`--against fairness` runs no tests, so it takes neither --suggest nor `--engine forge`"
+    );
     let mut project_options = global.project_options(console);
     project_options.reuse_builds = !arguments.no_cache;
     arguments.tests.apply(&mut project_options.overrides);
@@ -107,13 +117,17 @@ pub fn run(arguments: &MutateArgs, global: &GlobalArgs, console: &Console) -> Re
         project.settings.origin("external.scx.min_score")
     );
     let mut outcome = arguments.outcome.clone();
-    // A part's score says little, so the project's gate is left to the merged report.
-    let is_whole = arguments.shard.is_none() && arguments.only.is_empty();
+    // A part's score says little, so the project's gate is left to the merged report. It is a gate on tests.
+    let is_whole = arguments.shard.is_none() && arguments.only.is_empty() && arguments.against == Against::Tests;
     outcome.min_score = outcome.min_score.or(settings.min_score.filter(|_| is_whole));
     let options = arguments.options(project, settings)?;
 
     let bars = Bars { console, shown: Mutex::default() };
-    let report = if arguments.list { mutate::list } else { mutate::run }(project, &options, &bars);
+    let report = match arguments.against {
+        _ if arguments.list => mutate::list(project, &options, &bars),
+        Against::Tests => mutate::run(project, &options, &bars),
+        Against::Fairness => against::fairness(project, &options, &bars),
+    };
     drop(bars);
     match report {
         Ok(report) if arguments.list => outcome::list(&report, global, console),

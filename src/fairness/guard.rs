@@ -1,27 +1,29 @@
 //! The properties as a judge of changed code: compiled once, and searched once for each change.
 
+use std::sync::OnceLock;
+
 use anyhow::Result;
 
 use super::{
     machine::{Code, Fault, Machine, ProbeFactory},
-    prepare::{Selection, Unit},
-    search::{End, Finding, Limits, Space, Stuck, decide, explore},
+    prepare::{Selection, Unit, read_sources},
+    results::Verdict,
+    search::{End, Graph, Limits, Space, Stuck, Witness, decide, explore},
     spec::{Claim, Spec},
+    story::Replay,
+    verdicts::Decision,
 };
 use crate::{
-    interrupt::{self, Interrupted},
+    interrupt,
     project::{Build, Project, Sources},
 };
 
+/// The scenarios of files that one compiler reads.
 pub struct Guard<'a> {
     project: &'a Project,
-    units: Vec<(Unit, Build)>,
-    /// For each spec in order, what the unchanged code gave.
-    baselines: Vec<Baseline>,
-    /// `Contract.property`, for each property that the unchanged code does not violate.
-    pub properties: Vec<String>,
-    /// The same, for those that it violates or that have no verdict. They judge nothing.
-    pub left_out: Vec<String>,
+    unit: Unit,
+    /// For each spec, once the unchanged code has been searched.
+    baselines: Vec<OnceLock<Baseline>>,
 }
 
 struct Baseline {
@@ -31,121 +33,114 @@ struct Baseline {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Judgement {
-    /// The first of [`Guard::properties`] that is violated.
-    Violated(String),
+    /// It is not violated within the depth that the unchanged code was searched to.
+    Held,
+    /// With the calls that lead there.
+    Violated(Vec<String>),
     /// With the reason: a deployment or an expression now reverts, so `scx fairness` would fail.
     Broken(String),
-    /// No property is violated within the depth that the unchanged code was searched to.
-    Held,
     /// With the reason.
     Unknown(String),
 }
 
 impl<'a> Guard<'a> {
-    /// `original` comes from [`read_sources`](super::read_sources), and gives the scenarios. The files of `woven`
-    /// replace its own in the code that runs. `unchanged` makes a probe with which that code behaves as the original.
-    pub fn new(
-        project: &'a Project,
-        selection: &Selection,
-        original: &Sources,
-        woven: &Sources,
-        unchanged: ProbeFactory,
-        limits: &Limits,
-    ) -> Result<Self> {
-        let mut guard =
-            Self { project, units: Vec::new(), baselines: Vec::new(), properties: Vec::new(), left_out: Vec::new() };
-        for mut unit in Unit::read_all(project, original, selection)?.into_iter().filter(|unit| !unit.specs.is_empty())
-        {
+    pub fn all(project: &'a Project, selection: &Selection) -> Result<Vec<Self>> {
+        let mut sources = read_sources(project, selection)?;
+        sources.allow_warnings();
+        let mut units = Unit::read_all(project, &sources, selection)?;
+        units.retain(|unit| unit.specs.iter().any(|spec| !spec.properties.is_empty()));
+        let guard = |mut unit: Unit| {
             unit.type_terms(project, false)?;
-            let build = unit.build(project, Some(woven))?;
-            for spec in &unit.specs {
-                let code = Code { project, sources: &unit.sources, build: &build };
-                let machine = Machine::new(spec, code, Some(unchanged))?;
-                let (space, explain) = (Space::new(&machine), |Stuck(fault, _)| machine.explain(fault, code));
-                let graph = explore(&space, limits, &|_, _, _| {}, |_| false).map_err(explain)?;
-                let mut held = Vec::new();
-                for property in 0..spec.properties.len() {
-                    let finding = decide(&space, &graph, property, limits).map_err(explain)?;
-                    let is_held = matches!(
-                        (finding, is_about_some_run(spec, property)),
-                        (Finding::Absent, false) | (Finding::Found(_), true)
-                    );
-                    held.extend(is_held.then_some(property));
-                    if is_held { &mut guard.properties } else { &mut guard.left_out }.push(name(spec, property));
-                }
-                // A change can make a finite scenario endless.
-                let budget = (4 * graph.nodes.len()).clamp(2_000, limits.budget.max(2_000));
-                let depth =
-                    if let End::Depth(depth) | End::Memory(depth) = graph.end { Some(depth) } else { limits.depth };
-                guard
-                    .baselines
-                    .push(Baseline { held, limits: Limits { depth, budget, is_parallel: false, ..*limits } });
-            }
-            guard.units.push((unit, build));
-        }
-        Ok(guard)
+            Ok(Self { project, baselines: unit.specs.iter().map(|_| OnceLock::new()).collect(), unit })
+        };
+        units.into_iter().map(guard).collect()
     }
 
-    /// Searches on the calling thread alone, and stops at the first violation.
-    pub fn judge(&self, probe: ProbeFactory) -> Result<Judgement, Interrupted> {
-        let specs = self.units.iter().flat_map(|(unit, build)| {
-            unit.specs.iter().map(move |spec| (spec, Code { project: self.project, sources: &unit.sources, build }))
-        });
-        let mut verdict = Judgement::Held;
-        for ((spec, code), baseline) in specs.zip(&self.baselines).filter(|(_, baseline)| !baseline.held.is_empty()) {
-            let judgement = match Machine::new(spec, code, Some(probe)) {
-                Ok(machine) => search(&machine, baseline).unwrap_or_else(|Stuck(fault, _)| match fault {
-                    Fault::Reverted(term, reason) => {
-                        Judgement::Broken(format!("`{}` reverts: {reason}", spec.terms[term].text))
-                    }
-                    Fault::Limit(reason) => Judgement::Unknown(reason),
-                    Fault::Interrupted => Judgement::Unknown(Interrupted.to_string()),
-                }),
-                Err(_) => Judgement::Broken(format!("{} can no longer be deployed", spec.contract.name)),
-            };
-            interrupt::check()?;
-            match judgement {
-                Judgement::Held => {}
-                Judgement::Unknown(_) => verdict = judgement,
-                caught => return Ok(caught),
-            }
+    pub fn sources(&self) -> &Sources {
+        &self.unit.sources
+    }
+
+    /// The file, the contract and the properties of each scenario.
+    pub fn scenarios(&self) -> impl Iterator<Item = (&str, &str, Vec<String>)> {
+        self.unit.specs.iter().map(|spec| {
+            let properties = spec.properties.iter().map(|property| property.name.to_string()).collect();
+            (spec.contract.path.as_str(), spec.contract.name.as_str(), properties)
+        })
+    }
+
+    /// The scenarios stay those of the unchanged sources.
+    pub fn compile(&self, changed: &Sources) -> Result<Build> {
+        self.unit.build(self.project, Some(changed))
+    }
+
+    /// Judges each property of a scenario. The first search must be of unchanged code, and bounds the later ones.
+    pub fn search(&self, scenario: usize, build: &Build, probe: ProbeFactory) -> Result<Vec<Judgement>> {
+        let (spec, known) = (&self.unit.specs[scenario], self.baselines[scenario].get());
+        if spec.properties.is_empty() {
+            return Ok(Vec::new());
         }
-        Ok(verdict)
+        let code = Code { project: self.project, sources: &self.unit.sources, build };
+        let for_all = |judgement| Ok(vec![judgement; spec.properties.len()]);
+        let machine = Machine::new(spec, code, Some(probe));
+        interrupt::check()?;
+        let machine = match machine {
+            Err(_) if known.is_some() => {
+                return for_all(Judgement::Broken(format!("{} can no longer be deployed", spec.contract.name)));
+            }
+            machine => machine?,
+        };
+        let everything = Baseline { held: (0..spec.properties.len()).collect(), limits: Limits::default() };
+        match judge(&machine, known.unwrap_or(&everything)) {
+            Ok((judgements, graph)) => {
+                self.baselines[scenario].get_or_init(|| Baseline::after(&judgements, &graph));
+                Ok(judgements)
+            }
+            Err(Stuck(Fault::Reverted(term, reason), _)) if known.is_some() => {
+                for_all(Judgement::Broken(format!("`{}` reverts: {reason}", spec.terms[term].text)))
+            }
+            Err(Stuck(Fault::Limit(reason), _)) => for_all(Judgement::Unknown(reason)),
+            Err(Stuck(fault, _)) => Err(machine.explain(fault, code)),
+        }
     }
 }
 
-fn search(machine: &Machine, Baseline { held, limits }: &Baseline) -> Result<Judgement, Stuck> {
-    let (spec, space) = (machine.spec, Space::new(machine));
-    let graph = explore(&space, limits, &|_, _, _| {}, |graph| {
-        held.iter().any(|&property| graph.violations[property].is_some())
-    })?;
-    let (broken, others): (Vec<usize>, Vec<usize>) =
-        held.iter().partition(|&&property| graph.violations[property].is_some());
-    let mut verdict = if let End::Memory(_) = graph.end {
-        Judgement::Unknown("the search ran out of memory".into())
-    } else {
-        Judgement::Held
-    };
-    for property in broken.into_iter().chain(others) {
-        match (decide(&space, &graph, property, limits)?, is_about_some_run(spec, property)) {
-            (Finding::Found(_), false) => return Ok(Judgement::Violated(name(spec, property))),
-            (Finding::Absent, true) if graph.end == End::Complete => {
-                return Ok(Judgement::Violated(name(spec, property)));
-            }
-            (Finding::Absent, true) => {
-                verdict = Judgement::Unknown(format!("the run that {} asks for was not found", name(spec, property)))
-            }
-            (Finding::Undecided(reason), _) => verdict = Judgement::Unknown(reason),
-            _ => {}
+impl Baseline {
+    fn after(judgements: &[Judgement], graph: &Graph) -> Self {
+        let depth = if let End::Depth(depth) | End::Memory(depth) = graph.end { Some(depth) } else { None };
+        Self {
+            held: (0..judgements.len()).filter(|&property| judgements[property] == Judgement::Held).collect(),
+            limits: Limits { depth, is_parallel: false, ..Limits::default() },
         }
     }
-    Ok(verdict)
+}
+
+fn judge(machine: &Machine, Baseline { held, limits }: &Baseline) -> Result<(Vec<Judgement>, Graph), Stuck> {
+    let (spec, space) = (machine.spec, Space::new(machine));
+    let are_all_violated = |graph: &Graph| held.iter().all(|&property| graph.violations[property].is_some());
+    let graph = explore(&space, limits, &|_, _, _| {}, are_all_violated)?;
+    let mut judgements = vec![Judgement::Unknown("it did not hold before".to_owned()); spec.properties.len()];
+    for &property in held {
+        let finding = decide(&space, &graph, property, limits)?;
+        let decision = Decision::of(finding, is_about_some_run(spec, property), &graph);
+        judgements[property] = match decision.verdict {
+            Verdict::Holds | Verdict::Bounded => Judgement::Held,
+            Verdict::Violated => Judgement::Violated(decision.witness.map(|it| calls(&space, &it)).unwrap_or_default()),
+            Verdict::Unknown => Judgement::Unknown(decision.reason.unwrap_or_default()),
+        };
+    }
+    Ok((judgements, graph))
+}
+
+/// Such as `bob: submit(42)`.
+fn calls(space: &Space, witness: &Witness) -> Vec<String> {
+    let trace = Replay::of(space, witness).map(|replay| replay.trace()).unwrap_or_default();
+    let call = |step: super::results::TraceCall| {
+        let value = if step.value == "0" { String::new() } else { format!("{{value: {}}}", step.value) };
+        format!("{}: {}{value}({})", step.actor, step.call, step.args.join(", "))
+    };
+    trace.into_iter().map(call).collect()
 }
 
 pub(super) fn is_about_some_run(spec: &Spec, property: usize) -> bool {
     matches!(spec.properties[property].claim, Claim::Temporal { some_run: true, .. })
-}
-
-fn name(spec: &Spec, property: usize) -> String {
-    format!("{}.{}", spec.contract.name, spec.properties[property].name)
 }

@@ -28,5 +28,5 @@ pub use annotation::with_custom_tags;
 pub use check::{Engine, ModelKind, Options, check};
 pub use guard::{Guard, Judgement};
 pub use machine::ProbeFactory;
-pub use prepare::{Selection, read_sources};
+pub use prepare::Selection;
 pub use search::Limits;

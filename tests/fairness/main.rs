@@ -8,7 +8,6 @@ mod tools;
 
 mod agreement;
 mod examples;
-mod guard;
 mod language;
 mod mistakes;
 mod reports;

@@ -1,5 +1,6 @@
 //! `scx mutate --suggest` and `scx mutate --against fairness`, on real projects and with real forge.
 
+mod against;
 mod suggestions;
 #[path = "../support/mod.rs"]
 mod support;

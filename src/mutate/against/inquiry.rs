@@ -50,6 +50,7 @@ struct Evidence {
     is_reached: bool,
     /// Each with the property's id.
     violations: Vec<(String, String)>,
+    breakage: Option<String>,
     doubt: Option<String>,
     compile_error: Option<String>,
 }
@@ -79,7 +80,9 @@ impl<'i> Inquiry<'i> {
                 let left_out = match answer {
                     Answer::Holds => None,
                     Answer::Violated(_) => Some("it is violated unmutated".to_owned()),
-                    Answer::Unknown(reason) => Some(format!("it is unknown unmutated: {reason}")),
+                    Answer::Broken(reason) | Answer::Unknown(reason) => {
+                        Some(format!("it is unknown unmutated: {reason}"))
+                    }
                 };
                 Property { name: test_name(&id_of(scenario, name)), id: id_of(scenario, name), left_out }
             }));
@@ -157,10 +160,11 @@ impl<'i> Inquiry<'i> {
         Ok(())
     }
 
-    fn record(&self, mutant: usize, Evidence { is_reached, violations, doubt, compile_error }: Evidence) {
-        let verdict = match (compile_error, violations.first(), doubt) {
+    fn record(&self, mutant: usize, Evidence { is_reached, violations, breakage, doubt, compile_error }: Evidence) {
+        let verdict = match (compile_error, violations.first(), breakage, doubt) {
             (Some(error), ..) => Verdict::because(Status::CompileError, error),
-            (_, Some((id, steps)), _) => Verdict::killed(id.clone(), false, steps.clone()),
+            (_, Some((id, reason)), ..) => Verdict::killed(id.clone(), false, reason.clone()),
+            (_, _, Some(reason), _) => Verdict::because(Status::Killed, reason),
             (.., Some(doubt)) => Verdict::because(Status::RuntimeError, doubt),
             _ => Verdict::new(if is_reached { Status::Survived } else { Status::NoCoverage }),
         };
@@ -182,7 +186,12 @@ impl Baseline<'_> {
             let id = id_of(scenario, name);
             match answer {
                 Answer::Holds => {}
-                Answer::Violated(steps) => evidence.violations.push((id, format!("{name} is violated {steps}"))),
+                Answer::Violated(calls) => {
+                    let after =
+                        if calls.is_empty() { String::new() } else { format!(" after {}", calls.join(", then ")) };
+                    evidence.violations.push((id, format!("{name} is violated{after}")));
+                }
+                Answer::Broken(reason) => evidence.breakage = Some(reason),
                 Answer::Unknown(reason) => evidence.doubt = Some(format!("{} is unknown: {reason}", test_name(&id))),
             }
         }

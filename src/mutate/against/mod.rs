@@ -32,6 +32,7 @@ pub trait Specification: Sync {
     /// Compiles a changed copy of the sources, with whatever evaluates the properties.
     fn compile(&self, sources: &Sources) -> Result<Build>;
     /// Searches a scenario on such a build. The answers are in the order of its properties.
+    /// The first search of each scenario is of unmutated code.
     fn check(&self, scenario: usize, build: &Build, probes: Probes) -> Result<Vec<Answer>>;
 }
 
@@ -45,8 +46,10 @@ pub struct Scenario {
 pub enum Answer {
     /// The search met no violation.
     Holds,
-    /// With the steps that lead there.
-    Violated(String),
+    /// With the calls that lead there.
+    Violated(Vec<String>),
+    /// The scenario itself fails, as a `setUp` may, for this reason.
+    Broken(String),
     /// With the reason.
     Unknown(String),
 }
@@ -62,7 +65,7 @@ pub fn run(
     let scenarios = specifications.iter().flat_map(|specification| specification.scenarios());
     ensure!(
         scenarios.flat_map(|scenario| scenario.properties).next().is_some(),
-        "the project has no `@fairness` properties, so no mutant can be judged by them"
+        "no `@fairness` properties are about the files to mutate, so no mutant can be judged by them"
     );
     let targets = Targets::analyse(project, Targets::read(project, options)?)?;
     let choice = targets.choose(project, options)?;

@@ -24,7 +24,7 @@ pub(super) fn sentences(report: &Report) -> Vec<String> {
             }
         });
     }
-    let guarded = functions(mutants.iter().copied().filter(|mutant| mutant.status.is_detected()));
+    let guarded = functions(mutants.iter().copied().filter(|mutant| !mutant.killed_by.is_empty()));
     let missed = functions(mutants.iter().copied().filter(|mutant| mutant.status.is_undetected()));
     let unguarded: Vec<_> = missed.difference(&guarded).copied().collect();
     if !sentences.is_empty() && !unguarded.is_empty() {

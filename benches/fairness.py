@@ -40,7 +40,8 @@ with tempfile.TemporaryDirectory() as folder:
     auction = (root / "src/AuctionFixed.sol").read_text()
     amounts = ", ".join(f"{amount} ether" for amount in range(1, 41))
     (root / "src/Large.sol").write_text(auction.replace("{1 ether, 3 ether} by bob, carol times 1", f"{{{amounts}}}"))
-    _, cpu, peak, report = measure(root, "src/Large.sol", "--engine=evm", "--depth=4", runs=1)
+    properties = "--property=ringPaysItsBid|losersPayNothing|canOutbid|sellerIsPaid"
+    _, cpu, peak, report = measure(root, "src/Large.sol", "--engine=evm", "--depth=4", properties, runs=1)
     search = report["contracts"][0]["search"]
     print(f"large auction: {search['states']} states, {search['transitions']} transitions, {search['seconds']:.1f} s "
           f"({cpu:.1f} CPU), {search['transitions'] / search['seconds']:.0f} transitions/s, {peak:.0f} MiB")

@@ -21,12 +21,15 @@ contract AuctionFixed {
     bool closed;
 
     /// @custom:fairness succeeds canOutbid: block.timestamp < end && msg.value > highestBid
+    /// @custom:fairness ensures bidLeads: leader == msg.sender && highestBid == msg.value && msg.value > old(highestBid)
+    /// @custom:fairness reverts noLateBid: block.timestamp >= end
     function bid() external payable {
         require(block.timestamp < end && msg.value > highestBid);
         refunds[leader] += highestBid;
         (leader, highestBid) = (msg.sender, msg.value);
     }
 
+    /// @custom:fairness ensures refundedInFull: gained(msg.sender) == int256(old(refunds[msg.sender])) && refunds[msg.sender] == 0
     function withdraw() external {
         uint256 amount = refunds[msg.sender];
         require(amount > 0);
@@ -35,6 +38,8 @@ contract AuctionFixed {
     }
 
     /// @custom:fairness ensures sellerIsPaid: gained(beneficiary) == int256(highestBid)
+    /// @custom:fairness succeeds closesOnTime: block.timestamp >= end && !closed
+    /// @custom:fairness reverts closesOnce: block.timestamp < end || closed
     function close() external {
         require(block.timestamp >= end && !closed); // scx-allow timestamp
         closed = true;

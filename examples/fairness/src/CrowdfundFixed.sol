@@ -21,6 +21,8 @@ contract CrowdfundFixed {
         deadline = block.timestamp + duration;
     }
 
+    /// @custom:fairness succeeds openUntilDeadline: block.timestamp < deadline
+    /// @custom:fairness reverts noLatePledge: block.timestamp >= deadline
     function pledge() external payable {
         require(block.timestamp < deadline);
         pledged[msg.sender] += msg.value;
@@ -28,12 +30,15 @@ contract CrowdfundFixed {
     }
 
     /// @custom:fairness reverts onlyIfFunded: raised < goal
+    /// @custom:fairness succeeds fundedPaysOut: msg.sender == owner && block.timestamp >= deadline && raised >= goal
+    /// @custom:fairness ensures ownerTakesAll: msg.sender == owner && block.timestamp >= deadline && address(this).balance == 0
     function collect() external {
         require(msg.sender == owner && block.timestamp >= deadline && raised >= goal); // scx-allow timestamp
         (bool paid,) = owner.call{value: address(this).balance}("");
         require(paid);
     }
 
+    /// @custom:fairness reverts onlyIfFailed: block.timestamp < deadline || raised >= goal
     function refund() external {
         require(block.timestamp >= deadline && raised < goal && pledged[msg.sender] > 0); // scx-allow timestamp
         uint256 amount = pledged[msg.sender];

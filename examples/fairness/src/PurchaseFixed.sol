@@ -32,6 +32,7 @@ contract PurchaseFixed {
         require(2 * price == msg.value);
     }
 
+    /// @custom:fairness ensures abortRefunds: old(state) == State.Offered && state == State.Over && net(seller) == 0
     function abort() external only(seller, State.Offered) {
         state = State.Over;
         seller.transfer(2 * price);
@@ -50,6 +51,7 @@ contract PurchaseFixed {
         buyer.transfer(price);
     }
 
+    /// @custom:fairness ensures buyerHadTime: block.timestamp > expiry && net(buyer) == -int256(price)
     function expire() external only(seller, State.Locked) {
         require(block.timestamp > expiry); // scx-allow timestamp
         state = State.Released;

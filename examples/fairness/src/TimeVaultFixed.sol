@@ -21,6 +21,9 @@ contract TimeVaultFixed {
         guardian = guardian_;
     }
 
+    /// @custom:fairness succeeds ownerCanRequest: msg.sender == owner && amount > 0 && amount <= address(this).balance
+    /// @custom:fairness ensures requestStands: requested == amount && amount <= address(this).balance
+    /// @custom:fairness reverts onlyOwnerRequests: msg.sender != owner
     function request(uint256 amount) external {
         require(msg.sender == owner && amount > 0 && amount <= address(this).balance);
         unlocksAt = block.timestamp + DELAY;
@@ -28,12 +31,14 @@ contract TimeVaultFixed {
     }
 
     /// @custom:fairness succeeds guardianCanCancel: msg.sender == guardian && requested > 0
+    /// @custom:fairness ensures cancelled: msg.sender == guardian && requested == 0
     function cancel() external {
         require(msg.sender == guardian && requested > 0);
         requested = 0;
     }
 
     /// @custom:fairness ensures waited: block.timestamp >= announced + DELAY
+    /// @custom:fairness ensures paidOnce: msg.sender == owner && gained(owner) == int256(old(requested)) && requested == 0
     function withdraw() external {
         require(msg.sender == owner && requested > 0 && block.timestamp >= unlocksAt); // scx-allow timestamp
         uint256 amount = requested;

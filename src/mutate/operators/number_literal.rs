@@ -54,9 +54,13 @@ fn mutate<'a>(node: Node<'a>, _: &Context) -> Option<Vec<Change<'a>>> {
         16 => format!("0x{:0>width$}", format!("{:x}", new.into_raw()), width = whole.len()),
         _ => format!("{new}{rest}"),
     };
-    // ROR and CSC make the faults of comparing with 1 for 0.
+    // `x < 10` is the same as ROR's `x <= 9`, and CSC makes the fault of comparing with 1 for 0.
+    let is_bound = matches!(node.parent()?.string("operator"), "<" | ">=")
+        && node.field() == "rightExpression"
+        && new * unit == old + Number::ONE;
     let is_compared_zero = old.is_zero() && node.parent().and_then(compared_with_zero).is_some();
-    let change = Change::replace(node, spelled).subsumed_if(is_compared_zero || is_long(written) && !is_full);
+    let change =
+        Change::replace(node, spelled).subsumed_if(is_bound || is_compared_zero || is_long(written) && !is_full);
     Some(vec![if written.is_zero() && !rest.is_empty() {
         change.doubtful()
     } else {

@@ -24,7 +24,7 @@ pub const OPERATOR: Operator = Operator {
         ("p = i > 0;", &["i >= 0 (subsumed)", "i <= 0", "i < 0 (subsumed)", "i == 0 (subsumed)", "i != 0 (subsumed)"]),
         (
             "total = a < b ? a : b;",
-            &["a <= b (equivalent)", "a >= b", "a > b (subsumed)", "a == b (subsumed)", "a != b (subsumed)"],
+            &["a <= b (equivalent)", "a >= b (subsumed)", "a > b (subsumed)", "a == b (subsumed)", "a != b (subsumed)"],
         ),
     ],
 };
@@ -57,6 +57,10 @@ fn mutate<'a>(node: Node<'a>, _: &Context) -> Option<Vec<Change<'a>>> {
         compared_with_zero(node).and_then(|value| value.ty().integer()).is_some_and(|integer| integer.signed);
     if is_signed && sufficient.len() > 1 && !guards_a_revert(node) {
         changes.first_mut()?.subsumed = true;
+    }
+    // A test that kills either of CSC's mutants kills the opposite comparison.
+    if node.field() == "condition" && sufficient.len() > 1 {
+        changes.get_mut(1)?.subsumed = true;
     }
     Some(changes)
 }

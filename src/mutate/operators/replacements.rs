@@ -37,7 +37,9 @@ pub fn arithmetic<'a>(
         Some(
             change(other)
                 .filter(|_| !divides_by_zero)?
-                .equivalent_if(is_neutral && other == sufficient[0], NEUTRAL_OPERAND),
+                .equivalent_if(is_neutral && other == sufficient[0], NEUTRAL_OPERAND)
+                // `x * 1` is NLR's `x + 0`.
+                .subsumed_if(matches!(operator, "+" | "-") && other == "*" && has_value(right, 1)),
         )
     }))
 }

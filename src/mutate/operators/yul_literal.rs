@@ -51,8 +51,9 @@ fn mutate<'a>(node: Node<'a>, _: &Context) -> Option<Vec<Change<'a>>> {
 
 fn is_memory_address(node: Node) -> bool {
     let Some((name, _)) = node.parent().and_then(yul_call) else { return false };
-    matches!(
-        (name, node.place()),
-        ("mload" | "mstore" | "mstore8", 0) | ("call", 3..) | ("staticcall" | "delegatecall", 2..)
-    )
+    matches!(name, "add" | "sub") && node.parent().is_some_and(is_memory_address)
+        || matches!(
+            (name, node.place()),
+            ("mload" | "mstore" | "mstore8", 0) | ("call", 3..) | ("staticcall" | "delegatecall", 2..)
+        )
 }

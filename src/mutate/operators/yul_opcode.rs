@@ -20,6 +20,10 @@ pub const OPERATOR: Operator = Operator {
         ("assembly { a := add(a, b) }", &["sub", "mul (subsumed)"]),
         ("assembly { a := iszero(b) }", &["b"]),
         ("assembly { a := sub(b, 0) }", &["add (equivalent)", "mul (subsumed)"]),
+        (
+            "assembly { a := mul(b, lt(a, b)) }",
+            &["div (equivalent)", "add (subsumed)", "gt", "slt (subsumed)", "eq (subsumed)"],
+        ),
         ("assembly { a := sload(b) }", &[]),
     ],
 };
@@ -63,11 +67,19 @@ fn replace(node: Node<'_>) -> Option<Vec<Change<'_>>> {
     let opcode = node.child("functionName")?.span();
     let does_nothing = match name {
         "add" | "sub" => has_value(arguments[1], 0),
-        "mul" | "div" => has_value(arguments[1], 1),
+        "mul" | "div" => has_value(arguments[1], 1) || is_zero_or_one(arguments[1]),
         _ => false,
     };
     Some(replacements::ranked(sufficient, rest, |other| {
         let change = Change::within(node, opcode, other).form(Form::Operator(other));
         Some(change.equivalent_if(does_nothing && other == sufficient[0], replacements::NEUTRAL_OPERAND))
     }))
+}
+
+/// Multiplying and dividing by such a value agree, since the EVM's division by zero gives zero.
+fn is_zero_or_one(node: Node) -> bool {
+    yul_call(node).is_some_and(|(name, arguments)| match name {
+        "and" => arguments.iter().any(|&argument| has_value(argument, 1) || is_zero_or_one(argument)),
+        _ => ["iszero", "eq", "lt", "gt", "slt", "sgt"].contains(&name),
+    })
 }

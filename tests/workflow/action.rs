@@ -56,6 +56,22 @@ fn the_action_annotates_summarises_and_gates_the_changed_lines() {
 }
 
 #[test]
+fn the_action_and_the_workflow_report_a_violated_property() {
+    let scratch = Scratch::shop();
+    let annotation = "::error file=src/Shop.sol,line=8";
+    // On a pull request `since` has a default, which is not for this command.
+    run_action(&scratch, &[("command", "fairness"), ("since", "origin/main")]).exits(1).prints(annotation);
+    assert!(scratch.markdown_as_html("summary.md").contains("pricedAsSeen"));
+    scratch.validate("sarif", "scx-out/fairness.sarif").exits(0);
+    let [page] = scratch.browse("scx-out/fairness.html", &[]);
+    assert!(["pricedAsSeen", "raise()", "owed"].iter().all(|text| page.contains(text)), "{page}");
+
+    scratch.scx(&["init", "workflow", "--fairness"]).exits(0);
+    let steps = &scratch.yaml(".github/workflows/scx.yml")["jobs"]["fairness"]["steps"];
+    run_step(&scratch, steps, "Check the fairness properties", &[], &[("PROJECT", ".")]).exits(1).prints(annotation);
+}
+
+#[test]
 fn no_input_of_the_action_reaches_a_shell_as_code() {
     let scratch = Scratch::limits("");
     scratch.commit();

@@ -57,3 +57,12 @@ fn the_published_mutate_hook_takes_a_gate_as_its_argument() {
     let ran = ran.exits(1).prints("src/Limits.sol:3:").prints("under the minimum of 100%");
     assert!(!ran.stdout.contains("src/Limits.sol:2:"));
 }
+
+#[test]
+fn the_published_fairness_hook_stops_a_violation() {
+    let scratch = Scratch::shop();
+    scratch.git(&["init"]);
+    run_published(&scratch, json!({"id": "scx-fairness"})).exits(1).prints("pricedAsSeen").prints("exit code: 1");
+    scratch.replace("src/Shop.sol", "price = 2", "price = 1");
+    run_published(&scratch, json!({"id": "scx-fairness"})).exits(0).prints("Passed");
+}

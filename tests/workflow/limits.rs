@@ -1,4 +1,4 @@
-//! The smallest project with a gap in its tests.
+//! The smallest projects with a gap in their tests, and with an unfair contract.
 
 use std::collections::BTreeMap;
 
@@ -19,8 +19,24 @@ contract LimitsTest {
     function test_high() public view { require(limits.high(99) && !limits.high(0)); }
 }
 ";
+/// The price can rise between a buyer's signing and the purchase.
+const SHOP: &str = "/// @custom:fairness actors seller, buyer
+/// @custom:fairness call raise() by seller times 1
+/// @custom:fairness call buy() by buyer times 1
+contract Shop {
+    uint8 price = 1;
+    uint8 owed;
+    function raise() external { price = 2; }
+    /// @custom:fairness ensures pricedAsSeen: owed == seen(price)
+    function buy() external { owed = price; }
+}
+";
 
 impl Scratch {
+    pub fn shop() -> Self {
+        Self::with_files(&[("src/Shop.sol", SHOP)])
+    }
+
     /// `folder` is empty, or ends in `/`.
     pub fn limits(folder: &str) -> Self {
         let scratch = Self::empty();

@@ -1,6 +1,6 @@
 //! The book and the README say what scx does.
 
-use std::{collections::BTreeSet, fs};
+use std::{collections::BTreeSet, fs, path::PathBuf};
 
 use regex::Regex;
 
@@ -11,6 +11,11 @@ const WALKTHROUGHS: [&str; 5] = ["first-run", "reports", "ci", "configuration", 
 
 fn page(name: &str) -> String {
     fs::read_to_string(repository().join(format!("book/src/{name}.md"))).unwrap()
+}
+
+fn all_pages() -> Vec<PathBuf> {
+    let files = walkdir::WalkDir::new(repository().join("book/src")).into_iter().map(|file| file.unwrap().into_path());
+    files.filter(|path| path.extension().is_some_and(|extension| extension == "md")).collect()
 }
 
 fn found(pattern: &str, text: &str) -> BTreeSet<String> {
@@ -97,4 +102,25 @@ fn the_book_has_every_input_of_the_action() {
     let action = Scratch::empty().yaml(repository().join("action.yml"));
     let inputs = BTreeSet::from_iter(action["inputs"].as_object().unwrap().keys().cloned());
     assert_eq!(found(r"(?m)^\| `([a-z][a-z-]*)` \|", &page("ci")), inputs);
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_its_heading() {
+    let anchor = |heading: &String| {
+        heading.to_lowercase().replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    };
+    let mut broken = Vec::new();
+    for path in all_pages().into_iter().chain([repository().join("README.md")]) {
+        let text = fs::read_to_string(&path).unwrap();
+        let prose = Regex::new(r"(?s)```.*?```|`[^`]*`").unwrap().replace_all(&text, "code");
+        for link in found(r"\]\(([^):]+)\)", &prose) {
+            let (file, heading) = link.split_once('#').unwrap_or((&link, ""));
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            let headings = || found(r"(?m)^#+ (.*)$", &fs::read_to_string(&target).unwrap());
+            if !target.exists() || !heading.is_empty() && !headings().iter().any(|text| anchor(text) == heading) {
+                broken.push(format!("{}: {link}", path.display()));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
 }

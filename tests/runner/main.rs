@@ -7,3 +7,4 @@ mod parity;
 mod projects;
 #[path = "../support/mod.rs"]
 mod support;
+mod traces;

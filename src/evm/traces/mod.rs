@@ -6,8 +6,6 @@
 
 mod builder;
 mod run;
-#[cfg(test)]
-mod tests;
 mod translate;
 
 use std::{cell::RefCell, ops::Range, rc::Rc};

@@ -1,8 +1,10 @@
+//! Hot code runs as traces, which must do just what revm does.
+
 use alloy_primitives::{Address, U256};
 use proptest::{prelude::*, test_runner::RngSeed};
 use revm::bytecode::{Bytecode, opcode as op};
 
-use crate::evm::{Env, Evm, Opcodes, World};
+use scx::evm::{Env, Evm, Opcodes, World};
 
 const CONTRACT: Address = Address::repeat_byte(0xcc);
 const BLOCKS: usize = 6;

@@ -109,10 +109,10 @@ fn every_link_leads_to_a_file_and_its_heading() {
     let anchor = |heading: &String| {
         heading.to_lowercase().replace(' ', "-").replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
     };
-    let mut broken = Vec::new();
+    let (code, mut broken) = (Regex::new(r"(?s)```.*?```|`[^`]*`").unwrap(), Vec::new());
     for path in all_pages().into_iter().chain([repository().join("README.md")]) {
         let text = fs::read_to_string(&path).unwrap();
-        let prose = Regex::new(r"(?s)```.*?```|`[^`]*`").unwrap().replace_all(&text, "code");
+        let prose = code.replace_all(&text, "code");
         for link in found(r"\]\(([^):]+)\)", &prose) {
             let (file, heading) = link.split_once('#').unwrap_or((&link, ""));
             let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };

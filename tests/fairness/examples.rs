@@ -37,6 +37,5 @@ fn each_example_shows_its_fault_and_its_test_fails_until_the_repair() {
             .replace(&format!("contract {name}Fixed"), &format!("contract {name}"));
         scratch.write(&format!("src/{name}.sol"), &repaired);
     }
-    // The run of `refundable` ends before the opponent's moves, so it is the same after the repair.
-    assert_eq!(scratch.run_counterexamples(&report).into_iter().filter(|&passes| passes).count(), 6);
+    assert_eq!(scratch.run_counterexamples(&report), [true; 7]);
 }

@@ -64,6 +64,8 @@ pub(super) struct Parties<'a> {
     pub events: Option<Vec<Event>>,
     /// A call from inside a payment failed, which comes to the same as accepting.
     pub is_void: bool,
+    /// The next receiver has its habits too, but passes nothing on, or there would be no end to it.
+    is_forwarding: bool,
     pub read_clock: bool,
     pub fault: Option<Fault>,
 }
@@ -71,7 +73,19 @@ pub(super) struct Parties<'a> {
 impl<'a> Parties<'a> {
     pub fn new(machine: &'a Machine<'a>, view: &'a View, picks: &'a [usize], narrates: bool) -> Self {
         let (choices, frames, counted, events) = (Vec::new(), Vec::new(), Vec::new(), narrates.then(Vec::new));
-        Self { machine, view, picks, choices, frames, counted, events, is_void: false, read_clock: false, fault: None }
+        Self {
+            machine,
+            view,
+            picks,
+            choices,
+            frames,
+            counted,
+            events,
+            is_void: false,
+            is_forwarding: false,
+            read_clock: false,
+            fault: None,
+        }
     }
 
     fn tell(&mut self, event: Event) {
@@ -115,9 +129,11 @@ impl<'a> Parties<'a> {
                 return Ok(Reply::free(Status::Revert, Bytes::new(), call.gas_limit));
             }
             Reaction::Forward(other) => {
-                let (from, to) = (call.target, self.machine.address(other));
-                self.is_void |= evm.state.transfer(from, to, call.value).is_err();
-                self.tell(Event::Paid { from, to, amount: call.value });
+                let onward =
+                    evm.plain_call(call.target, self.machine.address(other), call.value, Bytes::new(), call.gas_limit);
+                self.is_forwarding = true;
+                self.is_void |= !self.call(evm, onward).is_ok();
+                self.is_forwarding = false;
             }
             Reaction::Reenter(id) => {
                 let tx = self.machine.txs.get(id);
@@ -137,7 +153,7 @@ impl<'a> Parties<'a> {
         for habit in &machine.spec.habits[actor] {
             match habit {
                 Habit::Rejects => reactions.push(Reaction::Reject),
-                Habit::Forwards if !on_stipend && !amount.is_zero() => {
+                Habit::Forwards if !on_stipend && !self.is_forwarding && !amount.is_zero() => {
                     reactions.extend((0..machine.spec.actors).filter(|&other| other != actor).map(Reaction::Forward));
                 }
                 Habit::Reenters if !on_stipend && reentries < MAX_REENTRIES => {

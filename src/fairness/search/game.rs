@@ -12,7 +12,7 @@ use alloy_primitives::{
 use rayon::prelude::*;
 
 use super::{
-    Effect, Finding, Space,
+    Effect, Finding, Space, Step,
     graph::{Graph, NodeId, Stuck},
     menu::{Arrival, ChainId},
     space::State,
@@ -29,6 +29,8 @@ use crate::{
 const BUDGET: usize = 60_000;
 /// After so many starts with no answer, the rest are not tried.
 const MAX_UNDECIDED: usize = 3;
+/// How many of the opponents' states are tried, to show how they win.
+const MAX_SPOILING: usize = 200;
 const BATCH: usize = 512;
 
 /// The positions that must be won for a position to be.
@@ -73,7 +75,11 @@ pub fn decide(space: &Space, graph: &Graph, can: &Can, is_parallel: bool) -> Res
             let won = if looks_back { alone(start) } else { play(space, can, start.1, None, &mut shared) };
             match won.map_err(|fault| Stuck(fault, graph.path(start.0)))? {
                 Some(true) => {}
-                Some(false) => return Ok(Finding::Found(graph.path(start.0))),
+                Some(false) => {
+                    let mut witness = graph.path(start.0);
+                    witness.steps.extend(spoiling_moves(space, can, start.1).unwrap_or_default());
+                    return Ok(Finding::Found(witness));
+                }
                 None => undecided += 1,
             }
             if undecided == MAX_UNDECIDED {
@@ -88,6 +94,38 @@ pub fn decide(space: &Space, graph: &Graph, can: &Can, is_parallel: bool) -> Res
     Ok(if undecided > 0 { Finding::Undecided(reason.into()) } else { Finding::Absent })
 }
 
+/// The opponents' fewest moves after which the players cannot win even alone. There are none where the opponents
+/// must keep on answering.
+fn spoiling_moves(space: &Space, can: &Can, start: State) -> Outcome<Vec<Step>> {
+    let (alone, view) = (Can { despite: Vec::new(), ..can.clone() }, space.view(start.chain));
+    let players = players(space, can, &view)?;
+    let is_opponent = |actor: NameId| can.despite.contains(&actor) && !players.contains(&actor);
+    let mut game = Game::new(space, &alone, players.clone(), Some(start.chain));
+    let mut reached = vec![(start, Vec::new())];
+    for next in 0..MAX_SPOILING {
+        let Some((state, steps)) = reached.get(next).cloned() else { break };
+        match game.solve(space.keeping(state, &[]), &view)? {
+            Some(true) => {}
+            Some(false) => return Ok(steps),
+            None => break,
+        }
+        for successor in space.expand(state)?.successors {
+            if successor.name.actor().is_some_and(is_opponent)
+                && reached.iter().all(|(known, _)| *known != successor.state)
+            {
+                reached.push((successor.state, [steps.clone(), vec![successor.step]].concat()));
+            }
+        }
+    }
+    Ok(Vec::new())
+}
+
+fn players(space: &Space, can: &Can, view: &View) -> Outcome<Vec<NameId>> {
+    let addresses =
+        can.who.iter().map(|&who| space.machine.number(who, Scope::of(view))).collect::<Outcome<Vec<_>>>()?;
+    Ok(addresses.into_iter().filter_map(|address| space.machine.actor_at(Address::from_word(address.into()))).collect())
+}
+
 /// Whether the property holds in a state. None if the budget runs out.
 fn play<'a>(
     space: &'a Space<'a>,
@@ -100,11 +138,9 @@ fn play<'a>(
     if !can.when.map_or(Ok(true), |when| machine.holds(when, Scope::of(&view)))? {
         return Ok(Some(true));
     }
-    let addresses = can.who.iter().map(|&who| machine.number(who, Scope::of(&view))).collect::<Outcome<Vec<_>>>()?;
-    let players: Vec<_> =
-        addresses.into_iter().filter_map(|address| machine.actor_at(Address::from_word(address.into()))).collect();
+    let players = players(space, can, &view)?;
     let place = games.iter().position(|game| game.players == players).unwrap_or_else(|| {
-        games.push(Game { space, can, players, start, positions: Vec::new(), index: HashMap::default(), spent: 0 });
+        games.push(Game::new(space, can, players, start));
         games.len() - 1
     });
     games[place].solve(state, &view)
@@ -127,7 +163,11 @@ impl Need {
     }
 }
 
-impl Game<'_> {
+impl<'a> Game<'a> {
+    fn new(space: &'a Space<'a>, can: &'a Can, players: Vec<NameId>, start: Option<ChainId>) -> Self {
+        Self { space, can, players, start, positions: Vec::new(), index: HashMap::default(), spent: 0 }
+    }
+
     fn solve(&mut self, state: State, view: &View) -> Outcome<Option<bool>> {
         self.spent = 0;
         let root = self.position(state, view)?;

@@ -36,12 +36,11 @@ with tempfile.TemporaryDirectory() as folder:
         times = [measure(root, f"src/{source.name}", f"--engine={engine}")[:2] for engine in ("evm", "auto")]
         print(f"{source.stem:16} evm {times[0][0]:.2f} s ({times[0][1]:.2f} CPU)   auto {times[1][0]:.2f} s ({times[1][1]:.2f} CPU)")
 
-    # The repaired auction, with forty amounts and no limit on bids.
+    # The repaired auction, where the ring raises the bid that it sees, without limit.
     auction = (root / "src/AuctionFixed.sol").read_text()
-    amounts = ", ".join(f"{amount} ether" for amount in range(1, 41))
-    (root / "src/Large.sol").write_text(auction.replace("{1 ether, 3 ether} by bob, carol times 1", f"{{{amounts}}}"))
-    properties = "--property=ringPaysItsBid|losersPayNothing|canOutbid|sellerIsPaid"
-    _, cpu, peak, report = measure(root, "src/Large.sol", "--engine=evm", "--depth=4", properties, runs=1)
+    raises = "{highestBid + 1, highestBid + 2} by bob, carol"
+    (root / "src/Large.sol").write_text(auction.replace("{1 ether, 3 ether} by bob, carol times 1", raises))
+    _, cpu, peak, report = measure(root, "src/Large.sol", "--engine=evm", "--max-states=1000000", runs=1)
     search = report["contracts"][0]["search"]
     print(f"large auction: {search['states']} states, {search['transitions']} transitions, {search['seconds']:.1f} s "
           f"({cpu:.1f} CPU), {search['transitions'] / search['seconds']:.0f} transitions/s, {peak:.0f} MiB")

@@ -12,18 +12,20 @@ import subprocess
 import sys
 import tempfile
 import time
+from typing import Any
 
 EXAMPLES = pathlib.Path(__file__).resolve().parent.parent / "examples" / "fairness"
 
 
-def measure(root, *arguments, runs=3):
+def measure(root: pathlib.Path, *arguments: str, runs: int = 3) -> tuple[float, float, float, Any]:
     """Returns the wall seconds, the CPU seconds, the peak MiB and the report of the fastest run."""
-    command = [sys.argv[1], "fairness", "--root", root, "--json", "--quiet", *arguments]
+    command = [sys.argv[1], "fairness", "--root", str(root), "--json", "--quiet", *arguments]
     subprocess.run([*command, "--depth=0"], stdout=subprocess.DEVNULL, check=False)
     results = []
     for _ in range(runs):
         began = time.perf_counter()
         child = subprocess.Popen(command, stdout=subprocess.PIPE)
+        assert child.stdout
         report = json.load(child.stdout)
         usage = os.wait4(child.pid, 0)[2]
         results.append((time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, report))

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::{properties, property, support::Scratch, text};
 
 #[track_caller]
-fn assert_verdicts(report: &Value, engine: &str, count: usize) {
+pub fn assert_verdicts(report: &Value, engine: &str, count: usize) {
     let is_wrong = |property: &Value| {
         !text(&property["name"]).starts_with(text(&property["verdict"])) || property["engine"] != engine
     };

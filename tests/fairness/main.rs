@@ -11,6 +11,7 @@ mod examples;
 mod language;
 mod mistakes;
 mod reports;
+mod traps;
 mod unannotated;
 
 use serde_json::Value;

@@ -5,6 +5,7 @@ mod agreement;
 mod daily;
 mod generated;
 mod peer;
+mod replay;
 mod speed;
 mod subjects;
 #[path = "../../tests/support/mod.rs"]

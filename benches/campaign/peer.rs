@@ -37,9 +37,9 @@ impl Peer {
         forge
     }
 
-    /// Runs forge's tests on a mutant.
-    pub fn judge(&self, report: &Report, path: &str, mutant: &MutantResult) -> (Status, Timed) {
-        let timed = self.with_mutant(report, path, mutant, || time(&mut self.test()));
+    /// Runs forge's tests on the sources as they are.
+    pub fn judge(&self) -> (Status, Timed) {
+        let timed = time(&mut self.test());
         let status = match timed.ran.code {
             Some(0) => Status::Survived,
             _ if timed.ran.stdout.contains("[FAIL") => Status::Killed,

@@ -34,7 +34,7 @@ pub fn campaigns(subjects: &[Subject], sample_size: usize) {
         let mutants = sample(&report, sample_size, is_reached);
         let (mut total, mut agreed) = (0.0, 0);
         for &(path, mutant) in &mutants {
-            let (status, timed) = peer.judge(&report, path, mutant);
+            let (status, timed) = peer.with_mutant(&report, path, mutant, || peer.judge());
             total += timed.seconds;
             agreed +=
                 usize::from(status.is_detected() == mutant.status.is_detected() && status != Status::CompileError);

@@ -70,9 +70,6 @@ impl Evm {
         }
         self.update_rules();
         let code = self.analyse(&create.init_code);
-        if create.salt.is_some() {
-            self.look_at(&code);
-        }
         let address = self.address_of(create);
         self.announce((create.caller, address), create.value, &create.init_code, true);
         if self.state.bump_nonce(create.caller).is_none() {
@@ -113,7 +110,6 @@ impl Evm {
 
     fn deposit_code(&mut self, address: Address, reply: &mut Reply) -> Status {
         if self.rules.spec >= SpecId::SPURIOUS_DRAGON && reply.output.len() > self.env.code_size_limit {
-            self.meter.saw_code = true;
             return Status::CreateContractSizeLimit;
         }
         if self.rules.spec >= SpecId::LONDON && reply.output.first() == Some(&0xef) {

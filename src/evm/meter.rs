@@ -33,8 +33,6 @@ pub struct Meter {
     pub work: u64,
     /// Code read `GAS` for more than to pass it to a call, or ran out of it.
     pub saw_gas: bool,
-    /// Code read the size, hash or bytes of code that holds a probe, or derived an address from such code.
-    pub saw_code: bool,
     /// Some frame ran out of gas.
     pub ran_out: bool,
     /// The hooks look at single opcodes, such as logs, in a way that the code can see.

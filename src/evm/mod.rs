@@ -8,7 +8,6 @@
 //!
 //! Frames recurse on the native stack, and 1,024 of them need a few megabytes of it.
 
-mod code_use;
 mod env;
 mod fork;
 mod frame;
@@ -44,7 +43,7 @@ pub use message::{Call, CallScheme, Create, Hooks, Reply, Status};
 pub use meter::{Abort, Meter};
 pub use opcodes::Opcodes;
 use opcodes::Table;
-pub use probe::{MARKER, Probe, Sent, SharedProbe, marked_site, marker};
+pub use probe::{Probe, Sent, SharedProbe, marked_site, marker};
 pub use rpc::Endpoint;
 pub use state::State;
 use traces::{Programs, Registers, SharedProgram};
@@ -176,6 +175,14 @@ impl Evm {
     #[inline(always)]
     fn read_probe(&self, site: u32) -> U256 {
         U256::from(self.probe.as_ref().map_or(0, |probe| probe.borrow_mut().read(site)))
+    }
+
+    /// Takes the operands as the opcode has them.
+    #[inline(always)]
+    fn report_to_probe(&self, site: u32, a: U256, masked_b: U256) {
+        if let Some(probe) = &self.probe {
+            probe.borrow_mut().report(site, a, masked_b ^ marker(site));
+        }
     }
 
     /// Follows a change to `env.spec` or `meter.cheap_gas`.

@@ -4,7 +4,7 @@ use std::{ops::BitOr, rc::Rc};
 
 use alloy_primitives::{Address, U256};
 use revm::{
-    bytecode::{Bytecode, opcode as op},
+    bytecode::opcode as op,
     interpreter::{
         GasTable, Instruction, InstructionContext, InstructionTable, Interpreter, instruction_table,
         instructions::{control, gas_table_spec, host, system},
@@ -13,7 +13,7 @@ use revm::{
     },
 };
 
-use super::{Evm, SpecId, Status, code_use::is_only_tested_for_zero, marked_site};
+use super::{Evm, SpecId, Status, marked_site};
 
 type Context<'a> = InstructionContext<'a, Evm, EthInterpreter>;
 type Step = Result<(), Status>;
@@ -71,9 +71,7 @@ impl Table {
         replace(op::JUMPI, jumpi);
         replace(op::GAS, gas);
         replace(op::KECCAK256, keccak);
-        replace(op::EXTCODESIZE, extcodesize);
         replace(op::EXTCODEHASH, extcodehash);
-        replace(op::EXTCODECOPY, extcodecopy);
         if cheap_gas {
             let free = (op::ADD..=op::CLZ).chain(op::PUSH0..=op::SWAP16);
             free.chain([op::POP, op::CALLDATALOAD, op::RETURNDATACOPY]).for_each(|opcode| prices[opcode as usize] = 0);
@@ -136,9 +134,7 @@ fn returndatacopy(context: Context) -> Step {
         return system::returndatacopy(context);
     };
     let [_, a, b] = context.interpreter.stack.popn().ok_or(Status::StackUnderflow)?;
-    if let Some(probe) = &context.host.probe {
-        probe.borrow_mut().report(site, a, b);
-    }
+    context.host.report_to_probe(site, a, b);
     Ok(())
 }
 
@@ -191,32 +187,10 @@ fn keccak(context: Context) -> Step {
     frame.stack.set(0, hash.into())
 }
 
-/// Runs an opcode whose first operand is an account, and returns that account's code.
-fn on_code(frame: &mut Interpreter, evm: &mut Evm, run: fn(Context) -> Step) -> Result<Bytecode, Status> {
-    let address = Address::from_word(frame.stack.peek(0)?.into());
-    run(Context { interpreter: frame, host: evm })?;
-    Ok(evm.state.code(address).clone())
-}
-
-fn extcodesize(Context { interpreter: frame, host }: Context) -> Step {
-    let address = Address::from_word(frame.stack.peek(0)?.into());
-    host::extcodesize(Context { interpreter: frame, host })?;
-    if !host.meter.saw_code && !is_only_tested_for_zero(frame) {
-        let code = host.state.code(address).clone();
-        host.look_at(&code);
-    }
-    Ok(())
-}
-
+/// The state hashes code only when asked.
 fn extcodehash(Context { interpreter: frame, host }: Context) -> Step {
-    let code = on_code(frame, host, host::extcodehash)?;
-    if code.is_empty() {
-        return Ok(());
-    }
-    host.look_at(&code);
-    frame.stack.set(0, code.hash_slow().into())
-}
-
-fn extcodecopy(Context { interpreter: frame, host }: Context) -> Step {
-    on_code(frame, host, host::extcodecopy).map(|code| host.look_at(&code))
+    let address = Address::from_word(frame.stack.peek(0)?.into());
+    host::extcodehash(Context { interpreter: frame, host })?;
+    let code = host.state.code(address);
+    if code.is_empty() { Ok(()) } else { frame.stack.set(0, code.hash_slow().into()) }
 }

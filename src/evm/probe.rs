@@ -9,13 +9,14 @@ use alloy_primitives::{Address, Bytes, U256};
 use super::Block;
 
 /// 96 bits that no real offset starts with.
-pub const MARKER: u128 = 0xb7e1_5c3a_9d04_6f28_c15b_e873;
+const MARKER: u128 = 0xb7e1_5c3a_9d04_6f28_c15b_e873;
 
 /// Works in every frame: constructors, static calls and isolated calls too.
 pub trait Probe {
     /// `calldataload(marker(site))` yields this.
     fn read(&mut self, site: u32) -> u64;
-    /// `returndatacopy(marker(site), a, b)` does only this: no memory access, no bounds check, static gas only.
+    /// `returndatacopy(marker(site), a, xor(marker(site), b))` does only this, for its static gas.
+    /// The `xor` is there since solc's optimizer drops the first operand where it knows the last to be 0.
     fn report(&mut self, site: u32, a: U256, b: U256);
     /// The code that the transaction runs, such as a test, starts a frame.
     fn sent(&mut self, _sent: Sent, _block: &Block) {}

@@ -53,7 +53,7 @@ fn markers_reach_the_probe_and_do_nothing_without_one() {
             self.0.push((site, a, b));
         }
     }
-    let mut evm = machine(&format!("60096f{:x}356f{:x}3e", marker(6), marker(u32::MAX)));
+    let mut evm = machine(&format!("6f{1:x}6009186f{0:x}356f{1:x}3e", marker(6), marker(u32::MAX)));
     assert!(call(&mut evm).is_ok());
     let recorder = Rc::new(RefCell::new(Recorder(Vec::new())));
     evm.probe = Some(recorder.clone());

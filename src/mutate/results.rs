@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 
+use alloy_primitives::{Address, Bytes};
 use serde::{Deserialize, Serialize};
 
 use crate::syntax::Position;
@@ -109,6 +110,16 @@ pub struct TestName {
     pub name: String,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FailingCall {
+    pub sender: Address,
+    pub target: Address,
+    pub calldata: Bytes,
+    /// What passes before it.
+    pub seconds: u64,
+    pub blocks: u64,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct MutantResult {
@@ -140,6 +151,9 @@ pub struct MutantResult {
     /// For a kill by fuzzing, the calldata that fails, in hexadecimal.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failing_input: Option<String>,
+    /// For a kill by an invariant test, the calls after which it fails.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failing_calls: Vec<FailingCall>,
     /// A test that kills it, as a path from the root.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub suggested_test: Option<String>,

@@ -45,6 +45,7 @@ fn result(mutant: &Mutant, verdict: Verdict) -> MutantResult {
         risk: risk::of(mutant),
         advice: verdict.status.is_undetected().then(|| risk::advice(mutant, verdict.status, verdict.differed)),
         failing_input: verdict.failing_input,
+        failing_calls: verdict.failing_calls,
         suggested_test: None,
         suggestion: None,
         search: None,

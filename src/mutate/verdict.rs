@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::results::Status;
+use super::results::{FailingCall, Status};
 
 /// Tests are named by ids such as `test/Vault.t.sol:VaultTest:test_deposit()`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -12,6 +12,8 @@ pub struct Verdict {
     pub killer: Option<String>,
     /// Calldata, in hexadecimal.
     pub failing_input: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failing_calls: Vec<FailingCall>,
     /// Those that came closest to a kill first.
     pub covered_by: Vec<String>,
     /// Whether it may have made any test compute something else.
@@ -20,7 +22,8 @@ pub struct Verdict {
 
 impl Verdict {
     pub fn new(status: Status) -> Self {
-        Self { status, reason: None, killer: None, failing_input: None, covered_by: Vec::new(), differed: true }
+        let (reason, killer, failing_input, failing_calls, covered_by) = Default::default();
+        Self { status, reason, killer, failing_input, failing_calls, covered_by, differed: true }
     }
 
     pub fn because(status: Status, reason: impl Into<String>) -> Self {

@@ -39,6 +39,11 @@ impl Environment {
         self.0.get(name).map(String::as_str)
     }
 
+    /// A shorter value is no key or password, and would be found in every message.
+    pub fn may_be_secret(value: &str) -> bool {
+        value.len() >= 8
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }

@@ -80,8 +80,6 @@ pub struct Usage {
     pub gas: u64,
     /// The run read the gas left or used, or some frame ran out of it.
     pub saw_gas: bool,
-    /// The run read the size, hash or bytes of code that holds a probe, or derived an address from it.
-    pub saw_code: bool,
     /// A cheatcode looked at single opcodes, such as logs or reads of storage.
     pub watched: bool,
     pub outside: Outside,
@@ -124,13 +122,18 @@ impl Usage {
     pub fn add(&mut self, other: Self) {
         self.gas = self.gas.saturating_add(other.gas);
         self.saw_gas |= other.saw_gas;
-        self.saw_code |= other.saw_code;
         self.watched |= other.watched;
-        self.outside.files.extend(other.outside.files);
-        self.outside.variables.extend(other.outside.variables);
-        self.outside.ffi |= other.outside.ffi;
-        self.outside.fork |= other.outside.fork;
-        self.outside.clock |= other.outside.clock;
+        self.outside.add(&other.outside);
+    }
+}
+
+impl Outside {
+    pub fn add(&mut self, other: &Self) {
+        self.files.extend(other.files.iter().cloned());
+        self.variables.extend(other.variables.iter().cloned());
+        self.ffi |= other.ffi;
+        self.fork |= other.fork;
+        self.clock |= other.clock;
     }
 }
 

@@ -14,7 +14,7 @@ use super::{
     invariant::{SharedUnderstudies, Targets},
 };
 use crate::{
-    evm::{Abort, Env, Evm, Reply, World},
+    evm::{Abort, Env, Evm, Meter, Reply, World},
     project::Artifact,
 };
 
@@ -78,12 +78,9 @@ impl<'a> Session<'a> {
                 None => result,
             };
             self.outside.fork |= world.fork().is_some();
-            let (saw_gas, saw_code) = (evm.meter.saw_gas, evm.meter.saw_code);
+            let Meter { work: gas, saw_gas, watched, .. } = evm.meter;
             let result = result.map_err(|end| end.amended(|failure| self.runner.shared.surroundings.redact(failure)));
-            (
-                result,
-                Usage { gas: evm.meter.work, saw_gas, saw_code, watched: evm.meter.watched, outside: self.outside },
-            )
+            (result, Usage { gas, saw_gas, watched, outside: self.outside })
         })
     }
 

@@ -4,7 +4,7 @@ use scx::mutate::results::{Report, Status};
 
 use crate::{
     project::{mutant, project, statuses},
-    support::Scratch,
+    support::{SOLC, Scratch},
 };
 
 /// forge cannot tell that no test reaches a mutant, and stops at whichever test fails first.
@@ -41,6 +41,25 @@ fn via_ir_where_operands_are_evaluated_the_other_way() {
     let scratch = Scratch::copy_of("tests/fixtures/weaving");
     scratch.write("foundry.toml", &scratch.read("foundry.toml").replace("[profile.ir]", ""));
     agreed(&scratch, &["src/Order.sol", "src/Stack.sol", "--match-path", "test/{Order,Stack}.t.sol"]);
+}
+
+#[test]
+fn where_an_optimizer_sees_the_probes() {
+    let scratch = project(
+        "function check(uint256 x) public pure returns (bool) { require(x != 0); return x > 1; }
+        function guard() public payable { assembly { if callvalue() { revert(0, 0) } } }",
+        "function test_zero() public { vm.expectRevert(); a.check(0); }
+        function test_two() public view { require(a.check(2)); }
+        function test_paid() public { vm.expectRevert(); a.guard{value: 1}(); }",
+    );
+    let expected = statuses(&agreed(&scratch, &[]));
+    for (solc, via_ir) in [(SOLC, false), (SOLC, true), ("0.8.14", true)] {
+        scratch
+            .write("foundry.toml", &format!("[profile.default]\nsolc = '{solc}'\noptimizer = true\nvia_ir = {via_ir}"));
+        let report = scratch.mutate(&[]);
+        assert_eq!(statuses(&report), expected, "{solc}, via IR: {via_ir}");
+        assert_eq!(report.scx.cost.builds, 1, "{solc}, via IR: {via_ir}");
+    }
 }
 
 #[test]
@@ -97,4 +116,6 @@ fn on_an_invariant_that_few_sequences_break_and_that_most_changes_leave_alone() 
     let report = agreed(&scratch, &["--operators", "COR,RSD,ASW"]);
     let killed = report.mutants().find(|(_, mutant)| mutant.status == Status::Killed).unwrap().1;
     assert_eq!(killed.status_reason.as_ref().unwrap().matches("step(").count(), 13, "{killed:?}");
+    let step = &alloy_primitives::keccak256("step(uint8)")[..4];
+    assert_eq!(killed.failing_calls.iter().filter(|call| call.calldata.starts_with(step)).count(), 13, "{killed:?}");
 }

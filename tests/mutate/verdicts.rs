@@ -108,6 +108,16 @@ fn a_secret_that_a_test_reads_is_in_no_report_or_cache() {
 }
 
 #[test]
+fn a_short_password_is_not_shown_when_a_test_fails_unmutated() {
+    let scratch = project(DOUBLE, "function test() public view { require(a.double(3) == 0, vm.envString('PIN')); }");
+    for command in ["test", "mutate"] {
+        let ran = Ran::of(scratch.scx_command().arg(command).env("PIN", "hunter22"));
+        let said = ran.stdout + &ran.stderr;
+        assert!(said.contains("$PIN") && !said.contains("hunter22"), "{said}");
+    }
+}
+
+#[test]
 fn files_as_people_save_them_give_the_same_mutants_and_verdicts() {
     let members = "// prix en € 😀\nfunction f(uint256 x) public pure returns (uint256) {\n    /* é😀 */ return x\n        + 1; // fin\n}";
     let scratch = project(members, "function test() public view { require(a.f(1) == 2); }");

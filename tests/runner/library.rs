@@ -41,9 +41,6 @@ const SOURCE: &str = r#"
         }
         function test_gas() public view { require(gasleft() > 0); }
         function test_gasStipend() public { try woven.pay{gas: 10}() {} catch {} }
-        function test_codeSize() public view { require(address(woven).code.length < 24576); }
-        function test_codeHash() public view { require(address(woven).codehash != 0); }
-        function test_codeAddress() public { new Woven{salt: 0}(); }
         function test_outside() public { vm.envOr("SCX_UNSET", true); vm.exists("out/absent"); }
         function test_long() public view { for (uint256 i; woven.on() == 1; i++) {} }
         function test_boundary(uint256 a, uint256 b) public view { require(woven.on() == 0 || a != b || a < 1e9); }
@@ -78,11 +75,10 @@ fn run(name: &str, watch: &Watch) -> TestRun {
 }
 
 #[test]
-fn only_tests_that_can_tell_a_woven_build_are_said_to_see_gas_or_code() {
-    for name in ["test_ordinary", "test_gas", "test_gasStipend", "test_codeSize", "test_codeHash", "test_codeAddress"] {
+fn only_tests_that_can_tell_the_price_of_gas_are_said_to_see_it() {
+    for name in ["test_ordinary", "test_gas", "test_gasStipend"] {
         let TestRun { outcome, usage, .. } = run(name, &Watch::default());
-        let expected = (Outcome::Passed, name.contains("gas"), name.contains("code"));
-        assert_eq!((outcome, usage.saw_gas, usage.saw_code), expected, "{name}");
+        assert_eq!((outcome, usage.saw_gas), (Outcome::Passed, name.contains("gas")), "{name}");
     }
 }
 

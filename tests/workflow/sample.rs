@@ -42,6 +42,7 @@ pub fn mutant(id: &str, source: &str, original: &str, replacement: &str, status:
         risk: Risk::default(),
         advice: None,
         failing_input: None,
+        failing_calls: Vec::new(),
         suggested_test: None,
         suggestion: None,
         search: None,

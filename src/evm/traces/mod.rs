@@ -94,6 +94,8 @@ enum Kind {
     Load,
     Store,
     ReadProbe,
+    /// Its operands are the opcode's last two.
+    Report,
     /// Hands revm an operand that a `Delegate` has no room for.
     Push,
     /// revm runs the opcode.

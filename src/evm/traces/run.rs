@@ -120,6 +120,7 @@ impl Run<'_> {
                     self.delegate(step, frame, evm, table)?;
                 },
                 Kind::ReadProbe => self.set(step, evm.read_probe(step.number)),
+                Kind::Report => evm.report_to_probe(step.number, *self.value(step.a), *self.value(step.b)),
                 Kind::Push => frame.stack.data_mut().push(*self.value(step.a)),
                 Kind::Delegate => self.delegate(step, frame, evm, table)?,
                 Kind::ExitIfZero => if is_zero(self.value(step.a)) {

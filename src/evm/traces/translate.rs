@@ -120,6 +120,7 @@ fn add_operation(builder: &mut Builder, opcode: u8) {
     }
     let (kind, number) = match (opcode, builder.value_of(a).and_then(|value| marked_site(&value))) {
         (op::CALLDATALOAD, Some(site)) => (Kind::ReadProbe, site),
+        (op::RETURNDATACOPY, Some(site)) => return builder.effect(Kind::Report, opcode, [b, operands[2]], site),
         (op::MLOAD, _) => (Kind::Load, builder.gas),
         (op::MSTORE, _) => (Kind::Store, builder.gas),
         _ => (Kind::Delegate, builder.gas),

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     mutate::weave::{Observation, Recorder, Switchboard},
-    suite::{Fixture, Outcome, Outside, Runner, Usage, Watch},
+    suite::{Fixture, Outcome, Outside, Runner, Watch},
 };
 
 /// How many cases' observations are held at once.
@@ -109,6 +109,14 @@ impl TestRecord {
         self.total_gas / u64::from(self.drawn.max(1))
     }
 
+    pub fn summary(&self) -> String {
+        let reason = match &self.standing {
+            Standing::Passes => String::new(),
+            Standing::Fails { reason, .. } | Standing::Unsupported(reason) => format!(", and ends with: {reason}"),
+        };
+        format!("{} takes {} gas{reason}", self.id, self.total_gas)
+    }
+
     /// The id that a report blames: its own, or its `setUp`'s.
     pub fn blamed(&self, in_set_up: bool) -> String {
         match self.id.rsplit_once(':') {
@@ -156,7 +164,6 @@ fn run_test(
         }
     };
     let cases = runner.cases(fixture, place);
-    let mut usage = Usage { outside: std::mem::take(&mut record.outside), ..Usage::default() };
     let (mut passed, mut rejected) = (0, 0);
     'drawing: while passed < cases.wanted {
         // No more are run than are surely needed, and few at first, in case the test fails.
@@ -169,7 +176,8 @@ fn run_test(
             record.drawn += 1;
             record.most_gas = record.most_gas.max(run.usage.gas);
             record.is_disputed |= run.is_disputed;
-            usage.add(run.usage);
+            record.total_gas = record.total_gas.saturating_add(run.usage.gas);
+            record.outside.add(&run.usage.outside);
             // forge is most unlikely to draw such an input, so the case is left out.
             if matches!(&run.result, Err(Outcome::Failed(failure)) if failure.sharp) {
                 continue;
@@ -196,7 +204,7 @@ fn run_test(
             }
         }
     }
-    (TestRecord { total_gas: usage.gas, outside: usage.outside, ..record }, reached)
+    (record, reached)
 }
 
 struct Observer {

@@ -4,9 +4,12 @@ use alloy_primitives::hex;
 
 use super::{Court, baseline::TestRecord, case_set::CaseSet, secrets, trial::Finding};
 use crate::{
-    mutate::{results::Status, verdict::Verdict},
+    mutate::{
+        results::{FailingCall, Status},
+        verdict::Verdict,
+    },
     project::Project,
-    suite::{Input, Outside, Usage},
+    suite::{Input, Outside, Step, Usage},
 };
 
 /// For a detected mutant, a report names no more of the tests that reach it.
@@ -43,9 +46,7 @@ impl Case {
     }
 
     pub fn depend_on(&mut self, outside: &Outside) {
-        if *outside != Outside::default() {
-            self.usage.add(Usage { outside: outside.clone(), ..Usage::default() });
-        }
+        self.usage.outside.add(outside);
     }
 
     pub fn add(&mut self, finding: Finding, tests: &[TestRecord], project: &Project) {
@@ -57,17 +58,16 @@ impl Case {
         let Some(kill) = finding.kill else { return };
         let test = &tests[kill.test];
         self.depend_on(&test.outside);
-        let killer = test.blamed(kill.in_set_up);
-        let failing_input = match &kill.failure.input {
-            Some(Input::Call { calldata, .. }) => Some(hex::encode_prefixed(calldata)),
-            _ => None,
-        };
-        let verdict = Verdict::killed(killer, kill.failure.out_of_gas, kill.failure.to_string());
-        self.decide(Verdict { failing_input, ..verdict });
-        if let Some(instead) = secrets::withheld(project, self.usage.outside.variables.iter().map(String::as_str)) {
-            self.verdict.reason = Some(instead);
-            self.verdict.failing_input = None;
+        let withheld = secrets::withheld(project, self.usage.outside.variables.iter().map(String::as_str));
+        let input = kill.failure.input.as_ref().filter(|_| withheld.is_none());
+        let reason = withheld.unwrap_or_else(|| kill.failure.to_string());
+        let mut verdict = Verdict::killed(test.blamed(kill.in_set_up), kill.failure.out_of_gas, reason);
+        match input {
+            Some(Input::Call { calldata, .. }) => verdict.failing_input = Some(hex::encode_prefixed(calldata)),
+            Some(Input::Sequence(steps)) => verdict.failing_calls = steps.iter().map(failing_call).collect(),
+            None => {}
         }
+        self.decide(verdict);
     }
 
     /// Gives a verdict that no other test can change.
@@ -92,4 +92,9 @@ impl Case {
         }
         Some(self)
     }
+}
+
+fn failing_call(step: &Step) -> FailingCall {
+    let (seconds, blocks) = (step.delay.0.saturating_to(), step.delay.1.saturating_to());
+    FailingCall { sender: step.sender, target: step.target, calldata: step.calldata.clone(), seconds, blocks }
 }

@@ -24,7 +24,7 @@ use crate::{
         verdict::{Verdict, split_test_id, test_name},
     },
     project::{Build, Project},
-    suite::{Failure, Outside, Usage},
+    suite::{Failure, Outside},
 };
 
 pub struct Court<'a> {
@@ -166,11 +166,9 @@ impl<'a> Court<'a> {
     }
 
     fn outside(&self, tests: &[usize]) -> Outside {
-        let mut usage = Usage::default();
-        for &test in tests {
-            usage.add(Usage { outside: self.reference(test).1.outside.clone(), ..Usage::default() });
-        }
-        usage.outside
+        let mut outside = Outside::default();
+        tests.iter().for_each(|&test| outside.add(&self.reference(test).1.outside));
+        outside
     }
 }
 

@@ -60,7 +60,7 @@ pub fn in_process(project: &Project, suites: &Suites, test_files: &BTreeSet<&str
     let runner = Runner::new(project, &suites.sources, &builds[0].build, &suites.filter)?;
     ensure!(!runner.suites().is_empty() || test_files.len() < suites.files().count(), no_tests(&suites.filter));
     let baseline = Baseline::run(runner, Some(&builds[0].switchboard));
-    baseline.tests.iter().for_each(|test| (project.trace)(&format!("{} takes {} gas", test.id, test.total_gas)));
+    baseline.tests.iter().for_each(|test| (project.trace)(&test.summary()));
     interrupt::check()?;
     let plain_build = court::plain_build(project, suites, &baseline)?;
     let court = Court::convene(project, suites, docket, &baseline, plain_build.as_ref())?;

@@ -108,7 +108,8 @@ impl Weaver<'_> {
                     .and_then(Node::declaration)
                     .is_some_and(|modifier| overridden.contains(modifier.name()))
             };
-            let plan = Plan::new(group, &self.lean, is_overridden);
+            let loses_reports = |path: &str| self.dialects.get(path).is_some_and(|(dialect, _)| dialect.loses_reports);
+            let plan = Plan::new(group, &self.lean, is_overridden, loses_reports);
             self.evict(group, &plan.unwoven);
             let woven = self.weave(&plan);
             // solc may also crash on the woven text, or run out of memory.
@@ -195,9 +196,10 @@ fn dialects<'s>(project: &Project, sources: &'s Sources) -> Result<HashMap<&'s s
     let mut dialects = HashMap::new();
     for entry in sources.entries() {
         let (solc, via_ir) = project.pipeline_for(sources, entry)?;
+        let own = Dialect::of(&solc, via_ir);
         for path in sources.closure([entry]) {
-            let (dialect, in_both) =
-                dialects.entry(path).or_insert_with(|| (Dialect { oldest_solc: solc.clone(), via_ir }, false));
+            let (dialect, in_both) = dialects.entry(path).or_insert_with(|| (own.clone(), false));
+            dialect.loses_reports |= own.loses_reports;
             dialect.oldest_solc = dialect.oldest_solc.clone().min(solc.clone());
             *in_both |= dialect.via_ir != via_ir;
         }

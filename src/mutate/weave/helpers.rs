@@ -12,9 +12,17 @@ pub struct Dialect {
     pub oldest_solc: Version,
     /// Via IR the left operand is evaluated first, and otherwise the right one.
     pub via_ir: bool,
+    /// Whether an optimizer may delete reports.
+    pub loses_reports: bool,
 }
 
 impl Dialect {
+    pub fn of(solc: &Version, via_ir: bool) -> Self {
+        // These two delete a `returndatacopy` to memory that is not read again.
+        let loses_reports = (Version::new(0, 8, 13)..Version::new(0, 8, 15)).contains(solc);
+        Self { oldest_solc: solc.clone(), via_ir, loses_reports }
+    }
+
     /// The flag that lets via-IR move variables to memory in spite of an assembly block.
     pub fn memory_safe_flag(&self) -> &'static str {
         if self.oldest_solc >= Version::new(0, 8, 13) { "(\"memory-safe\") " } else { "" }
@@ -42,7 +50,7 @@ impl Helpers {
 
 /// Reports two words from the site `$s`. The marker is added here, since solc is slow on many distinct large constants.
 fn report(a: &str, b: &str) -> String {
-    format!("$s := add({:#x}, $s) returndatacopy($s, {a}, {b})", marker(0))
+    format!("$s := add({:#x}, $s) returndatacopy($s, {a}, xor($s, {b}))", marker(0))
 }
 
 /// `(site) -> variant`: reports that the site is reached.

@@ -47,6 +47,7 @@ impl<'a> Plan<'a> {
         mutants: &BTreeMap<usize, &'a Change<'a>>,
         lean: &HashSet<usize>,
         is_overridden: impl Fn(Node) -> bool,
+        loses_reports: impl Fn(&str) -> bool,
     ) -> Self {
         let mut plan = Self::default();
         for (&mutant, &change) in mutants {
@@ -62,7 +63,8 @@ impl<'a> Plan<'a> {
             };
             let site = plan.site(node, host);
             plan.sites[site].variants.push((mutant, change));
-            let (watched, difference) = plan.difference(site, change, lean).unwrap_or((site, Difference::Always));
+            let difference = if loses_reports(change.path()) { None } else { plan.difference(site, change, lean) };
+            let (watched, difference) = difference.unwrap_or((site, Difference::Always));
             plan.sites[watched].reports_end |= matches!(difference, Difference::Unfinished | Difference::Truth(_));
             plan.switchboard.connect(
                 mutant,

@@ -67,6 +67,8 @@ pub struct Recorder {
 #[derive(Clone, Copy, Default)]
 struct SiteState {
     reached: bool,
+    /// If a site is only read, an optimizer has been at its report, and nothing is known of its values.
+    reported: bool,
     /// Entered, and not left.
     open: u32,
     /// A bit for each of the first watchers, set once it has differed. Later ones always count as differing.
@@ -84,7 +86,8 @@ impl Recorder {
         for site in self.reached.drain(..) {
             let state = std::mem::take(&mut self.sites[site as usize]);
             for (place, (mutant, difference)) in self.switchboard.sites[site as usize].watchers.iter().enumerate() {
-                let differed = state.differed.checked_shr(place as u32).is_none_or(|bits| bits & 1 == 1);
+                let differed =
+                    !state.reported || state.differed.checked_shr(place as u32).is_none_or(|bits| bits & 1 == 1);
                 let differs = match difference {
                     Difference::Always => true,
                     Difference::Logged => watched,
@@ -118,6 +121,7 @@ impl Probe for Recorder {
         else {
             return;
         };
+        state.reported = true;
         if !wiring.reports_operands {
             if b.is_zero() {
                 state.open += 1;

@@ -13,7 +13,6 @@ pub type DebugStep = (Vec<U256>, Bytes, u16, u64, bool, Address);
 pub fn add(vm: &mut Table) {
     vm.on("startDebugTraceRecording", |cx, ()| {
         require!(cx.cheats().debug_steps.is_none(), "debug trace recording was already started");
-        cx.evm.meter.saw_code = true;
         set(&mut cx.cheats().debug_steps, Some(Vec::new()))
     });
     vm.on("stopAndReturnDebugTraceRecording", |cx, ()| give(cx.cheats().debug_steps.take().ok_or("nothing recorded")?));

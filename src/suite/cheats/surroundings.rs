@@ -20,9 +20,6 @@ use crate::{
     },
 };
 
-/// A shorter value is no key, and would be found in every message.
-const SHORTEST_SECRET: usize = 12;
-
 pub struct Surroundings {
     pub(super) project: Original,
     pub(super) out: PathBuf,
@@ -83,7 +80,7 @@ impl Surroundings {
     }
 
     pub(super) fn keep_secret(&self, value: &str, name: &str) {
-        if value.len() >= SHORTEST_SECRET {
+        if Environment::may_be_secret(value) {
             self.secrets
                 .lock()
                 .expect("no panic while noting")

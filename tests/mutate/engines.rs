@@ -63,6 +63,25 @@ fn where_an_optimizer_sees_the_probes() {
 }
 
 #[test]
+fn a_mutant_that_is_too_deep_in_the_stack_leaves_its_neighbours_woven() {
+    let locals: String = (1..=13).map(|number| format!("uint256 v{number}; ")).collect();
+    let scratch = project(
+        &format!(
+            "function f(uint256 x) public pure returns (uint256 r) {{ {locals}
+                check(x, v1);
+                r = 3;
+                if (v13 == 0) r += 4;
+            }}
+            function check(uint256 x, uint256 y) internal pure {{ require(x > y); }}"
+        ),
+        "function test() public view { require(a.f(1) == 7); }",
+    );
+    let report = agreed(&scratch, &["--operators", "ASW,SDL"]);
+    assert_eq!(mutant(&report, "v1, x").status, Status::CompileError);
+    assert_eq!(report.scx.cost.builds, 3, "one that fails, one woven, and the mutant's own");
+}
+
+#[test]
 fn on_a_compiler_with_no_checked_arithmetic_and_no_memory_safe_flag() {
     let scratch = Scratch::with_files(&[
         ("foundry.toml", "[profile.default]\nsolc = '0.6.12'"),

@@ -76,6 +76,28 @@ fn an_input_that_forge_would_seldom_draw_is_a_note_and_no_failure() {
 }
 
 #[test]
+fn an_address_that_only_another_contract_logs_is_seldom_drawn_as_under_forge() {
+    let project = project_of(
+        "contract Pool { event Paid(address to); function pay() public { emit Paid(address(this)); } }
+        contract Handler {
+            Pool immutable pool = new Pool();
+            bool public paidItself;
+            function pay(address to) public { pool.pay(); paidItself = to == address(pool); }
+        }
+        contract T {
+            Handler handler = new Handler();
+            function targetContracts() public view returns (address[] memory all) {
+                all = new address[](1);
+                all[0] = address(handler);
+            }
+            function invariant_paysOthers() public view { require(!handler.paidItself()); }
+        }",
+    );
+    project.write(".env", "FOUNDRY_INVARIANT_RUNS=4\nFOUNDRY_INVARIANT_DEPTH=50\n");
+    project.scx(&["test"]).exits(0).prints("seldom");
+}
+
+#[test]
 fn only_the_chosen_tests_are_compiled() {
     let project = Scratch::with_files(&[
         ("test/Base.sol", "abstract contract Base { function test_inherited(uint x) public {} }"),

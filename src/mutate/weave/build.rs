@@ -9,18 +9,19 @@ use anyhow::Result;
 use regex::Regex;
 
 use super::{
+    blame::{Remedy, remedy},
     constants,
     helpers::Dialect,
     host::Host,
     plan::{Plan, Site},
     probes::Switchboard,
-    render::{self, Piece, VARIANT_CLOSES, VARIANT_OPENS},
+    render::{self, Piece},
 };
 use crate::{
     interrupt,
-    mutate::{change::Change, generate::definition, typecheck::rejection},
-    project::{Build, Diagnostic, Project, Sources},
-    syntax::{Kind, LineIndex, Node},
+    mutate::{change::Change, typecheck::rejection},
+    project::{Build, Project, Sources},
+    syntax::{Kind, Node},
 };
 
 /// One build, in which any one of many mutants can be switched on.
@@ -127,12 +128,12 @@ impl Weaver<'_> {
             };
             let before = (group.len(), self.lean.len());
             for error in &failure.errors {
-                let blamed = blame(error, &woven, &plan).unwrap_or_default();
-                (self.project.trace)(&format!("the woven build fails for {} mutants: {error}", blamed.len()));
-                if error.message.contains("too deep") && blamed.iter().any(|mutant| !self.lean.contains(mutant)) {
-                    self.lean.extend(blamed);
-                } else {
-                    self.evict(group, &blamed);
+                let remedy = remedy(error, &woven, &plan, &self.lean);
+                (self.project.trace)(&format!("the woven build fails, and gets {remedy:?}: {error}"));
+                match remedy {
+                    Some(Remedy::MakeLean(mutants)) => self.lean.extend(mutants),
+                    Some(Remedy::Evict(mutants)) => self.evict(group, &mutants),
+                    None => {}
                 }
             }
             if before == (group.len(), self.lean.len()) {
@@ -215,47 +216,4 @@ fn overridden_modifiers(sources: &Sources) -> HashSet<&str> {
         .flat_map(|(_, text)| overriding.captures_iter(text))
         .filter_map(|found| Some(found.get(1)?.as_str()))
         .collect()
-}
-
-/// The mutants that may have caused an error: the variant that holds it, or else the variables that it
-/// names, the sites on its line, or those of its function.
-fn blame(error: &Diagnostic, woven: &Sources, plan: &Plan) -> Option<Vec<usize>> {
-    let (path, span) = error.location()?;
-    let text = woven.text(path)?;
-    let before = text.get(..span.start)?;
-    let in_variant = before.rsplit_once(VARIANT_OPENS).filter(|(_, rest)| !rest.contains(VARIANT_CLOSES));
-    let is_too_deep = error.message.contains("too deep");
-    if let Some((_, variant)) = in_variant.filter(|_| !is_too_deep) {
-        return Some(vec![variant.split('*').next()?.parse().ok()?]);
-    }
-    let line = LineIndex::new(text).line(span.start);
-    let is_on_line = |node: Node| {
-        let file = node.file();
-        file.path == path && (file.lines.line(node.span().start)..=file.lines.line(node.span().end)).contains(&line)
-    };
-    let words: HashSet<_> =
-        text.get(span.range())?.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '$')).collect();
-    let is_named = |site: &Site| {
-        let variable = definition(site.node);
-        let is_about_constants = ["onstant", "pure", "array length"].iter().any(|topic| error.message.contains(topic));
-        is_about_constants
-            && variable.is(Kind::VariableDeclaration)
-            && (words.contains(variable.name()) || is_on_line(variable))
-    };
-    let tests: [&dyn Fn(&Site) -> bool; 4] = [
-        &is_named,
-        &|site| !is_too_deep && is_on_line(site.node),
-        &|site| is_on_line(definition(site.node)),
-        &|site| matches!(site.host, Host::Constant(_)) && error.message.contains("onstant"),
-    ];
-    tests.into_iter().find_map(|test| {
-        let mutants: Vec<_> = plan
-            .sites
-            .iter()
-            .filter(|site| test(site))
-            .flat_map(|site| &site.variants)
-            .map(|(mutant, _)| *mutant)
-            .collect();
-        (!mutants.is_empty()).then_some(mutants)
-    })
 }

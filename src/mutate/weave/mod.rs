@@ -3,6 +3,7 @@
 //! A *site* is a piece of code with numbered variants, of which 0 is the original. Woven code asks
 //! which variant is on, and reports what it computes; `evm::probe` has the two opcodes for that.
 
+mod blame;
 mod build;
 mod constants;
 mod difference;

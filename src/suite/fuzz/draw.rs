@@ -18,6 +18,8 @@ pub struct Draw<'a> {
     examples: &'a Examples,
     /// What came up in earlier calls of a sequence.
     pub(super) seen: Seen,
+    /// Those of them that forge favours. The others are lost among the thousands of words in its dictionary.
+    favoured: Seen,
     /// The earlier arguments of this call.
     pub(super) earlier: Seen,
     pub(super) earlier_length: Option<usize>,
@@ -30,6 +32,12 @@ pub(super) struct Seen {
     pub addresses: Vec<U256>,
 }
 
+impl Seen {
+    fn add(&mut self, word: U256) {
+        if looks_like_address(&word) { &mut self.addresses } else { &mut self.numbers }.push(word);
+    }
+}
+
 impl<'a> Draw<'a> {
     pub fn new(runner: &'a Runner, fixture: &'a Fixture, rng: Rng, sharp: bool) -> Self {
         Self {
@@ -39,6 +47,7 @@ impl<'a> Draw<'a> {
             state: fixture.0.words.get_or_init(|| StateWords::of(runner, fixture)),
             examples: fixture.examples(),
             seen: Seen::default(),
+            favoured: Seen::default(),
             earlier: Seen::default(),
             earlier_length: None,
             from_dictionary: false,
@@ -46,8 +55,11 @@ impl<'a> Draw<'a> {
     }
 
     /// Lets later calls of a sequence use a value.
-    pub fn remember(&mut self, word: U256) {
-        if looks_like_address(&word) { &mut self.seen.addresses } else { &mut self.seen.numbers }.push(word);
+    pub fn remember(&mut self, word: U256, is_favoured: bool) {
+        self.seen.add(word);
+        if is_favoured {
+            self.favoured.add(word);
+        }
     }
 
     pub fn remember_sender(&mut self, sender: Address) {
@@ -136,8 +148,9 @@ impl<'a> Draw<'a> {
     }
 
     pub(super) fn literal_or_seen(&mut self, bits: usize) -> Option<U256> {
-        if !self.seen.numbers.is_empty() && self.rng.percent(50) {
-            return self.rng.pick(&self.seen.numbers).copied();
+        let seen = if self.sharp { &self.seen.numbers } else { &self.favoured.numbers };
+        if !seen.is_empty() && self.rng.percent(50) {
+            return self.rng.pick(seen).copied();
         }
         let numbers = &self.literals.numbers;
         self.rng.pick(&numbers[..numbers.partition_point(|number| number.bit_len() <= bits)]).copied()
@@ -166,7 +179,8 @@ impl<'a> Draw<'a> {
         if !self.from_dictionary {
             return self.rng.bits(160);
         }
-        let known = if self.seen.addresses.is_empty() { &self.literals.addresses } else { &self.seen.addresses };
+        let known =
+            if self.favoured.addresses.is_empty() { &self.literals.addresses } else { &self.favoured.addresses };
         let known = self.rng.percent(50).then(|| self.rng.pick(known).copied()).flatten();
         // forge seldom draws the zero address or a precompile, so many tests fail on them unnoticed.
         known.unwrap_or_else(|| low_bits(self.bytecode_word() | U256::from(0x200), 160))

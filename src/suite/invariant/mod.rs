@@ -55,7 +55,9 @@ pub fn run_sequence(
             let place = draw.rng.below(functions.len());
             let step = draw_step(&mut draw, targets, &functions[place], test);
             steps.push((place, step.clone()));
-            match sequence.send(&step, |word| draw.remember(word))? {
+            match sequence
+                .send(&step, &functions[place].events, |word, is_favoured| draw.remember(word, is_favoured))?
+            {
                 Sent::Done { created } => {
                     draw.remember_sender(step.sender);
                     for address in created.into_iter().filter(|_| targets.grows) {
@@ -102,7 +104,7 @@ impl Runner<'_> {
         let test = &self.suites()[fixture.suite()].tests[test];
         let (result, _) = Session::resume(self, fixture, &test.config, watch, |session, evm| {
             let mut sequence = Sequence::new(session, evm, test);
-            steps.iter().try_for_each(|step| sequence.send(step, drop).map(drop))?;
+            steps.iter().try_for_each(|step| sequence.send(step, &[], |_, _| {}).map(drop))?;
             sequence.finish()
         });
         result.err().unwrap_or(Outcome::Passed)

@@ -1,6 +1,6 @@
 //! Sends the calls of one sequence, and checks the invariant between them.
 
-use alloy_primitives::{Address, Bytes, U256};
+use alloy_primitives::{Address, B256, Bytes, U256};
 use alloy_sol_types::{Panic, PanicKind, SolError};
 
 use super::{
@@ -46,8 +46,14 @@ impl<'s, 'a> Sequence<'s, 'a> {
         Self { session, evm, test, depth: 0, unchecked: false }
     }
 
-    /// `remember` is given the values that a successful call took, stored, logged and returned.
-    pub fn send(&mut self, step: &Step, mut remember: impl FnMut(U256)) -> Result<Sent, Outcome> {
+    /// `remember` is given the values that a successful call took, stored, logged and returned, each with whether
+    /// forge favours it: it does those that are returned, or logged by one of `events`.
+    pub fn send(
+        &mut self,
+        step: &Step,
+        events: &[B256],
+        mut remember: impl FnMut(U256, bool),
+    ) -> Result<Sent, Outcome> {
         let (session, evm, config) = (&mut *self.session, &mut *self.evm, &self.test.config.invariant);
         let block_before = evm.env.block;
         evm.env.block.timestamp = evm.env.block.timestamp.saturating_add(step.delay.0);
@@ -73,12 +79,15 @@ impl<'s, 'a> Sequence<'s, 'a> {
         if session.flagged_failure(evm) {
             return Err(Outcome::failed("assertion failed"));
         }
-        evm.state.values_stored().for_each(&mut remember);
-        let topics = logs.iter().flat_map(|log| log.topics().iter().skip(1)).map(|&topic| topic.into());
-        let data = logs.iter().filter(|log| !log.topics().is_empty()).map(|log| &log.data.data[..]);
-        let data = data.chain([&reply.output[..], step.calldata.get(4..).unwrap_or_default()]);
-        let words = data.flat_map(|data| data.chunks_exact(32).take(REMEMBERED_WORDS).map(U256::from_be_slice));
-        topics.chain(words).for_each(remember);
+        for log in &logs {
+            let Some((event, indexed)) = log.topics().split_first() else { continue };
+            let is_favoured = events.contains(event);
+            let logged = indexed.iter().map(|&topic| topic.into()).chain(first_words(&log.data.data));
+            logged.for_each(|word| remember(word, is_favoured));
+        }
+        first_words(&reply.output).for_each(|word| remember(word, true));
+        let taken = first_words(step.calldata.get(4..).unwrap_or_default());
+        evm.state.values_stored().chain(taken).for_each(|word| remember(word, false));
         self.unchecked |= evm.state.has_changes();
         let created = evm.state.accounts_created().collect();
         evm.state.commit();
@@ -173,6 +182,10 @@ fn execute(session: &mut Session, evm: &mut Evm, step: &Step, before: &(Cheats, 
             reply
         }
     }
+}
+
+fn first_words(data: &[u8]) -> impl Iterator<Item = U256> {
+    data.chunks_exact(32).take(REMEMBERED_WORDS).map(U256::from_be_slice)
 }
 
 /// Such a revert fails the test even without `fail_on_revert`.

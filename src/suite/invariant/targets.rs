@@ -1,9 +1,12 @@
 //! Whom an invariant test calls, and as whom: the answers of `targetContracts()` and its kin.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
-use alloy_json_abi::{Function, StateMutability};
-use alloy_primitives::{Address, Selector, keccak256};
+use alloy_json_abi::{Event, Function, StateMutability};
+use alloy_primitives::{Address, B256, Selector, keccak256};
 use alloy_sol_types::{SolType, SolValue};
 
 use crate::{
@@ -35,6 +38,8 @@ pub struct Target {
     /// Such as `Handler.deposit`.
     pub name: String,
     pub parameters: Parameters,
+    /// The first topics of its contract's events.
+    pub events: Arc<[B256]>,
 }
 
 /// What to call of one contract.
@@ -136,10 +141,13 @@ impl Choice {
         for artifact in self.abis.iter().map(|&index| &artifacts[index]) {
             all.extend(artifact.abi.functions().map(|function| (artifact, function, function.selector())));
         }
+        let events: Arc<[B256]> =
+            self.abis.iter().flat_map(|&index| artifacts[index].abi.events()).map(Event::selector).collect();
         let target = |&(artifact, function, _): &(&Artifact, &Function, Selector)| Target {
             address,
             name: format!("{}.{}", artifact.name, function.name),
             parameters: Parameters::of(function),
+            events: events.clone(),
         };
         if !self.only.is_empty() {
             // A selector that is listed twice is called twice as often.

@@ -1,6 +1,6 @@
 //! Runs calls and creations.
 
-use alloy_primitives::{Address, Bytes, U256};
+use alloy_primitives::{Address, Bytes, U256, hex};
 use revm::{
     bytecode::Bytecode,
     interpreter::{
@@ -16,6 +16,8 @@ use super::{Call, Create, Evm, Hooks, Reply, Sent, SpecId, Status};
 
 /// A frame whose memory grew past this is not kept for reuse.
 const KEPT_MEMORY: usize = 1 << 20;
+/// `Panic(0x11)`
+const OVERFLOW: [u8; 36] = hex!("4e487b710000000000000000000000000000000000000000000000000000000000000011");
 
 impl Evm {
     /// Runs a call. Only the frames that it starts go through the hooks.
@@ -180,6 +182,9 @@ impl Evm {
         let (status, output) = self.drive(&mut frame, hooks);
         self.depth -= 1;
         self.program = outer;
+        if let Some(probe) = self.probe.as_ref().filter(|_| !status.is_ok_or_revert() || output[..] == OVERFLOW) {
+            probe.borrow_mut().overflowed();
+        }
         let mut reply = Reply { status: self.halted(status), output, gas: frame.gas, created: None };
         // Other halts forfeit their gas too, unless `vm.expectRevert` turns them into a success.
         if status == Status::OutOfGas {

@@ -82,6 +82,18 @@ fn a_mutant_that_is_too_deep_in_the_stack_leaves_its_neighbours_woven() {
 }
 
 #[test]
+fn on_arithmetic_that_wraps_in_one_place_only() {
+    let scratch = project(
+        "function less(uint256 x, uint256 y) public pure returns (uint256) { return x - y; }
+        function safe(uint256 x, uint256 y) public pure returns (uint256) { return y - x; }",
+        "function test_wraps() public { try a.less(1, 2) { revert(); } catch {} }
+        function test_safe() public view { require(a.safe(1, 2) == 1); }",
+    );
+    let report = agreed(&scratch, &["--operators", "UCK"]);
+    assert_eq!(Vec::from_iter(statuses(&report).into_values()), [Status::Killed, Status::Survived]);
+}
+
+#[test]
 fn on_a_compiler_with_no_checked_arithmetic_and_no_memory_safe_flag() {
     let scratch = Scratch::with_files(&[
         ("foundry.toml", "[profile.default]\nsolc = '0.6.12'"),

@@ -58,6 +58,15 @@ fn a_slow_mutant_passes_if_its_plain_code_fits_the_gas_limit() {
 }
 
 #[test]
+fn a_mutant_that_only_the_last_of_many_long_tests_kills_is_killed() {
+    let burn = "a.double(0); for (uint256 i = 9; i < 4_000; i++) assembly { sstore(i, 1) }";
+    let long: String = (0..4).map(|number| format!("function test_{number}() public {{ {burn} }}")).collect();
+    let last = format!("function test_last() public {{ {burn} {burn} require(a.double(3) == 6); }}");
+    let report = project(DOUBLE, &format!("{long} {last}")).mutate(&["--operators", "RVR"]);
+    assert_eq!(Vec::from_iter(statuses(&report).into_values()), [Status::Killed]);
+}
+
+#[test]
 fn a_mutant_that_makes_a_fuzz_test_reject_every_input_is_killed() {
     let scratch = project(
         "function accepts(uint256) public pure returns (bool) { return true; }",

@@ -66,6 +66,10 @@ impl Probe for Shared {
     fn report(&mut self, site: u32, a: U256, b: U256) {
         self.0.lock().expect("no panic while recording").report(site, a, b);
     }
+
+    fn overflowed(&mut self) {
+        self.0.lock().expect("no panic while recording").overflowed();
+    }
 }
 
 impl<'i> Inquiry<'i> {

@@ -222,7 +222,10 @@ impl Observer {
     fn run<T>(&self, run: impl Fn(&Watch) -> Ran<T>) -> (Bracketed<T>, Observation) {
         let run = bracket::run(&self.watch, self.recorder.is_some(), run);
         let is_watched = run.usage.saw_gas || run.usage.watched;
-        let seen = self.recorder.as_ref().map(|recorder| recorder.borrow_mut().take(is_watched));
-        (run, seen.unwrap_or_default())
+        let mut seen =
+            self.recorder.as_ref().map(|recorder| recorder.borrow_mut().take(is_watched)).unwrap_or_default();
+        // Where gas decides, even a mutant that computes the same may end otherwise.
+        seen.iter_mut().for_each(|(_, differs)| *differs |= run.is_disputed);
+        (run, seen)
     }
 }

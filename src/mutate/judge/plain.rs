@@ -62,7 +62,8 @@ pub fn judge(court: &Court, case: &mut Case) -> Result<()> {
             }
         }
         let fails_anyway = &|test, failure: &_| court.fails_unmutated(test, failure);
-        let finding = Trial { runner: &runner, switch: None, defers_sequences: false, fails_anyway }.run(&jobs);
+        let finding =
+            Trial { runner: &runner, switch: None, defers_sequences: false, most_gas: None, fails_anyway }.run(&jobs);
         interrupt::check()?;
         case.add(finding, &court.baseline.tests, court.project);
         if case.verdict.status.is_detected() {

@@ -56,6 +56,8 @@ pub struct Finding {
     /// Invariant tests, each with the cases that are left for screening.
     pub deferred: Vec<(usize, CaseSet)>,
     pub usage: Usage,
+    /// If the trial was cut short at [`Trial::most_gas`], about how much more it would take. Nothing is decided then.
+    pub gas_to_go: Option<u64>,
 }
 
 pub struct Kill {
@@ -71,6 +73,7 @@ pub struct Trial<'a> {
     pub switch: Option<SharedProbe>,
     /// Whether to run only the first sequence of an invariant test whose fixture is unchanged.
     pub defers_sequences: bool,
+    pub most_gas: Option<u64>,
     /// Whether the unmutated code fails a test on the same input.
     pub fails_anyway: &'a dyn Fn(usize, &Failure) -> bool,
 }
@@ -89,6 +92,8 @@ struct Pass<'a> {
     differing: Option<&'a CaseSet>,
     next: u32,
     passed: u32,
+    /// Those of `passed` that were run.
+    gained: u32,
     rejected: u32,
     spent: u64,
 }
@@ -120,6 +125,10 @@ impl<'a> Trial<'a> {
         }
         let (mut budget, mut aside) = (BUDGET, Queue::default());
         loop {
+            if self.most_gas.is_some_and(|most| finding.usage.gas > most) && !queue.order.is_empty() {
+                let to_go = queue.steps.iter().flatten().map(Step::gas_to_go).fold(0, u64::saturating_add);
+                return Finding { gas_to_go: Some(to_go), ..Finding::default() };
+            }
             let Some(mut step) = queue.pop() else {
                 if aside.order.is_empty() {
                     return finding;
@@ -177,6 +186,7 @@ impl<'a> Trial<'a> {
                 differing,
                 next: 0,
                 passed: unaffected(&job.record.passed),
+                gained: 0,
                 rejected: unaffected(&job.record.rejected),
                 spent: 0,
             })));
@@ -213,7 +223,7 @@ impl<'a> Trial<'a> {
         };
         let run = |watch: &Watch| bracket::of_case(self.runner.run_case(&pass.fixture, job.place, case, watch));
         match self.attempt(&self.watch(job.record.most_gas, budget), usage, run) {
-            Ok(()) => pass.passed += 1,
+            Ok(()) => (pass.passed, pass.gained) = (pass.passed + 1, pass.gained + 1),
             Err(None) if pass.rejected < pass.limits.max_rejects => pass.rejected += 1,
             Err(None) => return Err(stop(pass.limits.too_many_rejects()).unwrap_or(Stop::Skipped)),
             Err(Some(Stop::Failed(failure))) if (self.fails_anyway)(job.number, &failure) => pass.passed += 1,
@@ -283,6 +293,16 @@ impl Step<'_> {
             Self::Test(pass) => std::slice::from_ref(pass.job),
         };
         jobs.iter().map(|job| job.number)
+    }
+
+    fn gas_to_go(&self) -> u64 {
+        match self {
+            Self::SetUp(suite) => suite.tests.iter().map(|job| job.record.total_gas).sum(),
+            Self::Test(pass) => {
+                let per_pass = (pass.spent + pass.job.record.mean_gas()) / u64::from(pass.gained + 1);
+                per_pass.saturating_mul(pass.limits.wanted.saturating_sub(pass.passed).into())
+            }
+        }
     }
 
     fn price(&self) -> u64 {

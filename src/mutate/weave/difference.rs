@@ -22,6 +22,8 @@ pub enum Difference {
     Unfinished,
     /// The same for a condition, and also when it has the other value.
     Truth(bool),
+    /// The mutant lets arithmetic wrap: only when the original overflows before it reaches its end.
+    Overflow,
     /// When the two give different results. The mutant may have a constant for an operand.
     Result { original: Operation, mutant: Operation, operands: [Option<U256>; 2] },
 }

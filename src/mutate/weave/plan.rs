@@ -65,7 +65,8 @@ impl<'a> Plan<'a> {
             plan.sites[site].variants.push((mutant, change));
             let difference = if loses_reports(change.path()) { None } else { plan.difference(site, change, lean) };
             let (watched, difference) = difference.unwrap_or((site, Difference::Always));
-            plan.sites[watched].reports_end |= matches!(difference, Difference::Unfinished | Difference::Truth(_));
+            plan.sites[watched].reports_end |=
+                matches!(difference, Difference::Unfinished | Difference::Truth(_) | Difference::Overflow);
             plan.switchboard.connect(
                 mutant,
                 site as u32,
@@ -98,7 +99,7 @@ impl<'a> Plan<'a> {
         let node = self.sites[site].node;
         let difference = match (&self.sites[site].host, change.form) {
             _ if is_only_logged(change) => Difference::Logged,
-            (Host::Statement, Form::Wrapping) => Difference::Unfinished,
+            (Host::Statement, Form::Wrapping) => Difference::Overflow,
             (Host::Operation | Host::YulOperation, Form::Operator(name)) => Difference::Result {
                 original: Operation::of(node)?,
                 mutant: Operation::at(node, name)?,

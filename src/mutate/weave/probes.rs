@@ -71,6 +71,8 @@ struct SiteState {
     reported: bool,
     /// Entered, and not left.
     open: u32,
+    /// While it was open.
+    overflowed: bool,
     /// A bit for each of the first watchers, set once it has differed. Later ones always count as differing.
     differed: u64,
 }
@@ -92,6 +94,7 @@ impl Recorder {
                     Difference::Always => true,
                     Difference::Logged => watched,
                     Difference::Unfinished | Difference::Truth(_) => differed || watched || state.open > 0,
+                    Difference::Overflow => differed || state.overflowed,
                     Difference::Result { .. } => differed,
                 };
                 observation.push((*mutant as u32, differs));
@@ -136,9 +139,16 @@ impl Probe for Recorder {
                     Difference::Result { original, mutant, operands } => original
                         .result([a, b], [None; 2])
                         .is_none_or(|result| mutant.result([a, b], operands) != Some(result)),
-                    Difference::Always | Difference::Logged | Difference::Unfinished => false,
+                    Difference::Always | Difference::Logged | Difference::Unfinished | Difference::Overflow => false,
                 };
             state.differed |= u64::from(differs) << place;
+        }
+    }
+
+    fn overflowed(&mut self) {
+        for &site in &self.reached {
+            let state = &mut self.sites[site as usize];
+            state.overflowed |= state.open > 0;
         }
     }
 }

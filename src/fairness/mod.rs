@@ -7,6 +7,7 @@
 
 mod annotation;
 mod check;
+mod checker;
 mod external;
 mod guard;
 mod instrument;
@@ -18,6 +19,7 @@ mod prepare;
 mod problem;
 mod races;
 pub mod results;
+mod reword;
 mod search;
 mod solidity;
 mod spec;

@@ -10,11 +10,12 @@ use super::{
     annotation::Directive,
     instrument::{Instrumented, Mark, Purpose},
     problem::{Problem, Problems},
+    reword::reworded,
     solidity::{Stability, bases, find_contract, is_clock, is_deployable},
-    spec::{self, Annotations, BUILT_INS, InputKind, Origin, Spec, read_directives},
+    spec::{self, Annotations, InputKind, Origin, Spec, read_directives},
 };
 use crate::{
-    project::{Analysis, Build, CompileFailure, Diagnostic, Project, Sources},
+    project::{Analysis, Build, CompileFailure, Project, Sources},
     syntax::{Ast, Kind, Node, Span},
 };
 
@@ -299,47 +300,6 @@ impl Unit {
 
 fn analyse(project: &Project, sources: &Sources) -> Result<Analysis> {
     project.analyse(sources)?.pop().context("solc gave no tree")
-}
-
-fn reworded(diagnostic: &Diagnostic, span: Span, word: &str, spec: &Spec, host: Option<Node>) -> Problem {
-    let message = diagnostic.message.as_str();
-    let mismatch = message.strip_prefix("Return argument type ").and_then(|rest| {
-        rest.split_once(" is not implicitly convertible to expected type (type of first return variable) ")
-    });
-    match (diagnostic.error_code.as_deref(), mismatch) {
-        (_, Some((found, expected))) => Problem::new(
-            span,
-            format!(
-                "expected `{}`, found `{found}`",
-                expected.split(". ").next().unwrap_or_default().trim_end_matches('.')
-            ),
-        ),
-        (Some("7576"), _) => {
-            let members = host.into_iter().flat_map(bases).flat_map(Node::children).map(Node::name);
-            let parameters = spec
-                .functions
-                .iter()
-                .flat_map(|function| &function.parameters)
-                .map(|parameter| parameter.name.as_str());
-            let own = spec
-                .names
-                .iter()
-                .map(|name| name.name.as_str())
-                .chain(spec.ghosts.iter().map(|ghost| ghost.name.as_str()));
-            let candidates = members.chain(own).chain(BUILT_INS).chain(parameters.clone()).chain(["result"]);
-            let problem = Problem::new(span, format!("unknown name `{word}`"));
-            match parameters.into_iter().any(|name| name == word) || word == "result" {
-                true => {
-                    problem.help("parameters and `result` are known only in properties on a function that has them")
-                }
-                false => problem.suggest_closest(word, candidates),
-            }
-        }
-        (Some("8961"), _) => {
-            Problem::new(span, "this changes the state").help("an expression in an annotation may only read")
-        }
-        _ => Problem::new(span, message.lines().next().unwrap_or_default()),
-    }
 }
 
 fn stability(node: Node, spec: &Spec, marks: &Marks) -> Stability {

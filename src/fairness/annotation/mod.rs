@@ -2,6 +2,7 @@
 
 mod directive;
 mod formula;
+mod grammar;
 mod tags;
 mod tokens;
 

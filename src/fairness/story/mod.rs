@@ -2,6 +2,7 @@
 
 mod chart;
 mod foundry;
+mod reader;
 mod summary;
 
 use alloy_primitives::U256;

@@ -1,5 +1,6 @@
 //! From solc's typed tree and a spec to a [`Model`]. Internal calls and modifiers are inlined.
 
+mod assumptions;
 mod calls;
 mod contract;
 mod expressions;

@@ -1,4 +1,4 @@
-//! Who takes steps: the actors, time, forced ether, a prober for `succeeds` and `reverts`, and fairness.
+//! Who takes steps: the actors, time, forced ether, and a prober for `succeeds` and `reverts`.
 
 use alloy_dyn_abi::DynSolType;
 
@@ -13,37 +13,37 @@ use crate::fairness::{
     spec::{Claim, NameId, Repeated, Source, Time},
 };
 
-type Options = Vec<(Expr, Vec<Stmt>)>;
+pub(super) type Options = Vec<(Expr, Vec<Stmt>)>;
 
 /// Emits the code for a time that may come next, and returns that time.
-type Latest<'f, 'a> = &'f dyn Fn(&mut Lowerer<'a>) -> Lowered<Expr>;
+pub(super) type Latest<'f, 'a> = &'f dyn Fn(&mut Lowerer<'a>) -> Lowered<Expr>;
 
 /// The variables of the scenario.
-struct Books {
+pub(super) struct Books {
     /// For each actor's address, 1 more than the line of its pending call.
     pending: Option<Var>,
     /// Which combination of a line's values is being sent.
     choice: Var,
-    lines: Vec<LineBooks>,
+    pub lines: Vec<LineBooks>,
     /// The transactions so far, and their limit.
     depth: Option<(Var, u32)>,
-    waits: Option<(Var, u32)>,
+    pub waits: Option<(Var, u32)>,
     /// Whose turn it is to be treated fairly: each assumption's, then time's.
-    turn: Option<(Var, usize)>,
+    pub turn: Option<(Var, usize)>,
 }
 
-struct LineBooks {
+pub(super) struct LineBooks {
     /// For each parameter that is passed and then for the ether: its place in the line, the value being sent, and
     /// the pending values by address.
-    values: Vec<(usize, Var, Option<Var>)>,
+    pub values: Vec<(usize, Var, Option<Var>)>,
     made: Option<Var>,
 }
 
-fn increment(place: Place) -> Stmt {
+pub(super) fn increment(place: Place) -> Stmt {
     Stmt::Set(place.clone(), place.read().op(Op::Add, Expr::Number(1)))
 }
 
-fn is_below(counter: Option<(Var, u32)>) -> Expr {
+pub(super) fn is_below(counter: Option<(Var, u32)>) -> Expr {
     counter.map_or(Expr::Bool(true), |(var, limit)| Expr::var(var).op(Op::Lt, Expr::Number(limit.into())))
 }
 
@@ -126,7 +126,11 @@ impl<'a> Lowerer<'a> {
     }
 
     /// A step that nothing comes between.
-    fn option(&mut self, guard: Expr, work: impl FnOnce(&mut Self) -> Lowered<()>) -> Lowered<(Expr, Vec<Stmt>)> {
+    pub(super) fn option(
+        &mut self,
+        guard: Expr,
+        work: impl FnOnce(&mut Self) -> Lowered<()>,
+    ) -> Lowered<(Expr, Vec<Stmt>)> {
         let body = self.body(|this| {
             this.run(Procedure::Begin);
             this.catching("given_up", work)?;
@@ -140,14 +144,14 @@ impl<'a> Lowerer<'a> {
         self.emit(Stmt::Call(self.model.routines.len() - 1, Vec::new()));
     }
 
-    fn has_turns(&self, line: usize, actor: NameId, books: &Books) -> Expr {
+    pub(super) fn has_turns(&self, line: usize, actor: NameId, books: &Books) -> Expr {
         let limit = books.lines[line].made.zip(self.spec.lines[line].times);
         limit.map_or(Expr::Bool(true), |(made, times)| {
             Place::at(made, self.address(actor)).read().op(Op::Lt, Expr::Number(times.into()))
         })
     }
 
-    fn has_signed(&self, line: Option<usize>, actor: NameId, books: &Books) -> Expr {
+    pub(super) fn has_signed(&self, line: Option<usize>, actor: NameId, books: &Books) -> Expr {
         books.pending.map_or(Expr::Bool(line.is_none()), |pending| {
             Place::at(pending, self.address(actor)).read().equals(Expr::count(line.map_or(0, |line| line + 1)))
         })
@@ -226,7 +230,7 @@ impl<'a> Lowerer<'a> {
         self.observe();
     }
 
-    fn pass_turn(&mut self, from: usize, books: &Books) {
+    pub(super) fn pass_turn(&mut self, from: usize, books: &Books) {
         let Some(((turn, turns), fair)) = books.turn.zip(self.model.fair) else { return };
         let passed = vec![
             Stmt::Set(turn.into(), Expr::count((from + 1) % turns)),
@@ -237,7 +241,7 @@ impl<'a> Lowerer<'a> {
 
     /// Picks any combination of a line's values, or the one that `wanted` holds.
     /// A value that does not exist reverts, as does a written one that reverts unless `is_strict`.
-    fn pick_values(
+    pub(super) fn pick_values(
         &mut self,
         line: usize,
         sender: Expr,
@@ -289,7 +293,7 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
-    fn send(&mut self, line: usize, mode: Mode, sender: Expr, books: &Books) {
+    pub(super) fn send(&mut self, line: usize, mode: Mode, sender: Expr, books: &Books) {
         let function = self.spec.lines[line].function;
         let mut values: Vec<_> = books.lines[line].values.iter().map(|&(_, sent, _)| Expr::var(sent)).collect();
         let value = values.pop_if(|_| self.spec.functions[function].is_payable).unwrap_or(Expr::Number(0));
@@ -298,7 +302,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The times that may come next. Each is computed by some statements, and they may revert.
-    fn next_times(&mut self, each: &mut dyn FnMut(&mut Self, Latest<'_, 'a>) -> Lowered<()>) -> Lowered<()> {
+    pub(super) fn next_times(&mut self, each: &mut dyn FnMut(&mut Self, Latest<'_, 'a>) -> Lowered<()>) -> Lowered<()> {
         let (spec, now) = (self.spec, Expr::var(self.common.time));
         let uint = abi_integer(None);
         match &spec.time {
@@ -379,87 +383,6 @@ impl<'a> Lowerer<'a> {
             })
         };
         probed.map(option).collect()
-    }
-
-    /// Everyone may stop, but an assumption's turn passes only if its call lands or would not succeed.
-    fn fairness(&mut self, books: &Books) -> Lowered<Options> {
-        let (spec, mut options) = (self.spec, Vec::new());
-        let Some((turn, turns)) = books.turn else {
-            return Vec::from_iter(spec.has_temporal_property().then(|| self.option(Expr::Bool(true), |_| Ok(()))))
-                .into_iter()
-                .collect();
-        };
-        for index in 0..turns {
-            options.push(self.option(Expr::var(turn).equals(Expr::count(index)), |this| {
-                let is_due = this.variable("is_due", Group::Scratch, true, None);
-                match spec.assumptions.get(index) {
-                    Some(assumption) => {
-                        let lines = spec.lines.iter().enumerate().filter(|(_, line)| {
-                            assumption.functions.contains(&line.function) && line.by.contains(&assumption.actor)
-                        });
-                        lines
-                            .into_iter()
-                            .try_for_each(|(line, _)| this.try_calls(line, assumption.actor, is_due, books))?;
-                    }
-                    None => {
-                        let is_limited = matches!(spec.time, Time::Jumps(Repeated { times: Some(_), .. }));
-                        this.when(is_below(books.waits.filter(|_| is_limited)), |this| {
-                            this.next_times(&mut |this, latest| {
-                                this.catching("no_time", |this| {
-                                    let is_ahead = latest(this)?.op(Op::Gt, Expr::var(this.common.time));
-                                    this.set(is_due, Expr::var(is_due).op(Op::Or, is_ahead));
-                                    Ok(())
-                                })
-                            })
-                        })?;
-                    }
-                }
-                this.when(!Expr::var(is_due), |this| {
-                    this.pass_turn(index, books);
-                    Ok(())
-                })
-            })?);
-        }
-        Ok(options)
-    }
-
-    /// Sets `is_due` if some call of a line, or the pending one, would succeed.
-    fn try_calls(&mut self, line: usize, actor: NameId, is_due: Var, books: &Books) -> Lowered<()> {
-        let (address, combination) = (self.address(actor), self.variable("combination", Group::Scratch, false, None));
-        let attempt = |this: &mut Self| {
-            this.send(line, Mode::Try, address.clone(), books);
-            this.set(is_due, Expr::var(is_due).op(Op::Or, Expr::var(this.common.ok)));
-            Ok(())
-        };
-        self.when(self.has_turns(line, actor, books), |this| {
-            this.labelled("all_tried", |this, exit| {
-                let round = this.body(|this| {
-                    this.catching("no_value", |this| {
-                        this.pick_values(line, address.clone(), Some(combination), false, books)
-                            .and_then(|()| attempt(this))
-                    })?;
-                    this.emit(increment(combination.into()));
-                    this.branch(
-                        Expr::var(combination).equals(Expr::count(this.spec.lines[line].combinations())),
-                        vec![Stmt::Leave(exit)],
-                        Vec::new(),
-                    );
-                    Ok(())
-                })?;
-                this.emit(Stmt::Loop(round));
-                Ok(())
-            })
-        })?;
-        self.when(
-            if self.spec.lines[line].pends { self.has_signed(Some(line), actor, books) } else { Expr::Bool(false) },
-            |this| {
-                for &(_, sent, signed) in &books.lines[line].values {
-                    this.block
-                        .extend(signed.map(|signed| Stmt::Set(sent.into(), Place::at(signed, address.clone()).read())));
-                }
-                attempt(this)
-            },
-        )
     }
 
     fn add_procedures(&mut self) {

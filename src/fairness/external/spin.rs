@@ -11,17 +11,20 @@ use anyhow::{Result, bail};
 use regex::Regex;
 use tempfile::TempDir;
 
-use super::run;
+use super::{run, run_within};
 use crate::fairness::search::Move;
 
 pub const INSTALL: &str = "install SPIN and a C compiler, as with `apt install spin gcc` or `brew install spin`";
 const MODEL: &str = "model.pml";
 const MAX_DEPTH: u64 = 200_000_000;
 const MAX_VECTOR: usize = 1 << 20;
+/// For SPIN to write a verifier, and again for the compiler: the work grows exponentially with a formula.
+const BUILD_SECONDS: u32 = 60;
 
 pub struct Tools {
     spin: PathBuf,
     compiler: PathBuf,
+    build_seconds: u32,
 }
 
 /// What pan is first given. A limit that proves too small is raised.
@@ -71,7 +74,7 @@ impl Tools {
         }
         let compilers = std::env::var("CC").into_iter().chain(["cc", "gcc", "clang"].map(String::from));
         let compiler = compilers.filter_map(|name| which::which(name).ok()).next().ok_or("SPIN has no C compiler")?;
-        Ok(Self { spin, compiler })
+        Ok(Self { spin, compiler, build_seconds: BUILD_SECONDS })
     }
 
     pub fn compile(&self, promela: &str, sizes: Sizes) -> Result<Verifier<'_>> {
@@ -80,8 +83,11 @@ impl Tools {
         fs::write(folder.join(MODEL), promela)?;
         // SPIN would call gcc by name to preprocess.
         let (is_done, text) = run(&self.compiler, &["-E", "-P", "-x", "c", "-o", "plain.pml", MODEL], folder)?;
-        let (is_done, text) =
-            if is_done { run(&self.spin, &["-Pcat", "-a", "plain.pml"], folder)? } else { (false, text) };
+        let (is_done, text) = if is_done {
+            run_within(self.build_seconds, &self.spin, &["-Pcat", "-a", "plain.pml"], folder)?
+        } else {
+            (false, text)
+        };
         if !is_done || !folder.join("pan.c").exists() {
             bail!("SPIN rejects the model: {}", first_error(&text));
         }
@@ -101,7 +107,8 @@ impl Verifier<'_> {
         let (vector, memory) =
             (format!("-DVECTORSZ={vector}"), format!("-DMEMLIM={}", (self.sizes.memory >> 20).max(1)));
         let source = self.folder.path().join("pan.c").to_string_lossy().into_owned();
-        let (is_done, text) = run(
+        let (is_done, text) = run_within(
+            self.tools.build_seconds,
             &self.tools.compiler,
             &[level, "-w", "-DNOREDUCE", "-DNOFAIR", &vector, &memory, "-o", "pan", &source],
             into,
@@ -123,7 +130,10 @@ impl Verifier<'_> {
             let states = number_before(&text, " states, stored");
             if text.contains("VECTORSZ") && vector < MAX_VECTOR {
                 vector *= 4;
-                self.build(folder.path(), vector)?;
+                if let Err(error) = self.build(folder.path(), vector) {
+                    crate::interrupt::check()?;
+                    return Ok(Answer::GaveUp(format!("{error:#}")));
+                }
                 pan = folder.path().join("pan");
             } else if (text.contains("max search depth too small") || text.contains("depth limit reached"))
                 && depth < MAX_DEPTH
@@ -203,6 +213,16 @@ mod tests {
         let model = "bit b, c; init { do :: b = !b od } ltl other { [] !c } ltl claim { <> c }";
         assert!(matches!(search(model, SMALL), Answer::Trail { .. }));
         assert!(matches!(search(&model.replace("<> c", "[] <> b"), SMALL), Answer::Absent { states: 1.. }));
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn a_formula_that_spin_would_take_hours_to_translate_is_given_up() {
+        let premises = Vec::from_iter((0..9).map(|value| format!("([] <> (n == {value}))"))).join(" && ");
+        let model = format!("int n; init {{ n++ }} ltl claim {{ ({premises}) -> [] <> (n == 9) }}");
+        let tools = Tools { build_seconds: 1, ..Tools::find().expect(INSTALL) };
+        let error = tools.compile(&model, SMALL).err().expect("SPIN cannot finish");
+        assert!(error.to_string().ends_with("did not finish in 1 s"), "{error}");
     }
 
     #[test]

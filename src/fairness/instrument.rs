@@ -227,7 +227,7 @@ impl Writer<'_> {
         self.put(")", term, source);
         if let (InputKind::Possible(goal), Purpose::Typing) = (kind, self.purpose) {
             self.put(" && ", term, source);
-            self.term(goal);
+            self.term(goal.term);
         }
     }
 }

@@ -46,7 +46,7 @@ contract ScxReader is {{ base }} {
 
 // Stands in for an actor during one call, and takes each payment as it was told to.
 contract ScxReceiver {
-    enum Way { Accept, Reject, Forward, Reenter }
+    enum Way { Accept, Reject, Forward, Reenter, Force }
     struct Reaction { Way way; address target; uint256 value; bytes data; }
 
     bool rejects;
@@ -57,12 +57,19 @@ contract ScxReceiver {
     function reject() external { script.push(Reaction(Way.Reject, address(0), 0, "")); rejects = true; }
     function forward(address to) external { script.push(Reaction(Way.Forward, to, 0, "")); }
     function reenter(address to, uint256 value, bytes memory data) external { script.push(Reaction(Way.Reenter, to, value, data)); }
+    function force(address into) external { script.push(Reaction(Way.Force, into, 1, "")); }
     function forget() external { delete script; next = 0; rejects = false; }
 
     receive() external payable {
         if (gasleft() <= 2300) return require(!rejects);
         if (next == script.length) return;
         Reaction memory reaction = script[next++];
+        if (reaction.way == Way.Force) {
+            // A contract that self-destructs at once, in favour of the target
+            bytes memory code = abi.encodePacked(hex"73", reaction.target, hex"ff");
+            assembly { pop(create(1, add(code, 32), mload(code))) }
+            reaction = script[next++];
+        }
         require(reaction.way != Way.Reject);
         if (reaction.way == Way.Accept) return;
         (bool done,) = reaction.target.call{value: reaction.way == Way.Forward ? msg.value : reaction.value}(reaction.data);
@@ -93,7 +100,7 @@ contract {{ contract }}_{{ name }}_Test {% if setup %}is {{ setup }} {% endif %}
         scxNoteBalances(scxFirst);
 {% endif %}
 {% if not setup %}
-        SCX_VM.warp(1);
+        SCX_VM.warp({{ start_time }});
         SCX_VM.roll(1);
 {% endif %}
 {% for line in deployments %}

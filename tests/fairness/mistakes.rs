@@ -18,6 +18,8 @@ fn each_mistake_is_shown_at_its_place_in_the_comment() {
         "receiver bbo rejects",
         "always d: old(reward) > 0",
         "ensures e: true",
+        "always i: possible(bob, take({1, 2}), true)",
+        "always j: upon(bob, take, true)",
     ])
     .scx(&["fairness"])
     .exits(2);
@@ -25,7 +27,9 @@ fn each_mistake_is_shown_at_its_place_in_the_comment() {
         .says("takes 1 argument, not 2")
         .says("did you mean `bob`?")
         .says("`old` has no meaning here")
-        .says("no function follows");
+        .says("no function follows")
+        .says("takes single values")
+        .says("expected `f(ARGS)`");
     contract_with(&["always f: rewrad > 0"])
         .scx(&["fairness"])
         .exits(2)
@@ -41,6 +45,10 @@ fn an_expression_that_reverts_is_an_error_with_its_trace() {
         .scx(&["fairness"])
         .exits(2);
     ran.says("this expression reverts").says("1. bob: take(3)");
+    let endless = ["ghost bool g = false", "after take: g = possible(bob, true)", "always a: !g"];
+    contract_with(&endless).scx(&["fairness"]).exits(2).says("calls are tried more than 6 deep");
+    let failing = ["always a: upon(bob, take(1) value 1, true)"];
+    contract_with(&failing).scx(&["fairness"]).exits(2).says("would revert; ask `possible` first");
 }
 
 #[test]

@@ -52,6 +52,7 @@ pub enum Habit {
     Rejects,
     Reenters,
     Forwards,
+    Forces,
 }
 
 #[derive(Clone, Debug)]

@@ -70,6 +70,14 @@ impl Directive {
     }
 }
 
+impl Call {
+    /// A call that stands inside an expression.
+    pub fn parse(expression: &Expression) -> Parsed<(FunctionName, Self)> {
+        let mut input = Input { rest: &expression.0, last: expression.span() };
+        Ok((input.function()?, input.call(&mut None)?))
+    }
+}
+
 struct Input<'a> {
     rest: &'a [Tree],
     /// Of what was read last.
@@ -132,8 +140,13 @@ impl<'a> Input<'a> {
     }
 
     fn habit(&mut self) -> Parsed<Habit> {
-        let habits = [("rejects", Habit::Rejects), ("reenters", Habit::Reenters), ("forwards", Habit::Forwards)];
-        let word = self.word("`rejects`, `reenters` or `forwards`")?;
+        let habits = [
+            ("rejects", Habit::Rejects),
+            ("reenters", Habit::Reenters),
+            ("forwards", Habit::Forwards),
+            ("forces", Habit::Forces),
+        ];
+        let word = self.word("`rejects`, `reenters`, `forwards` or `forces`")?;
         let unknown = || Problem::new(word.span, format!("a receiver has no habit `{}`", word.text));
         let habit = habits.iter().find(|(name, _)| *name == word.text).map(|&(_, habit)| habit);
         habit.ok_or_else(|| unknown().suggest(&word.text, habits.map(|(name, _)| name)))

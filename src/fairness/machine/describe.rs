@@ -28,6 +28,8 @@ impl Machine<'_> {
                 .collect();
             ways.dedup();
             lines.push(format!("deploy{} by {}", ways.join(" or"), names(&[deployment.by])));
+            let refused = self.refused.iter().filter(|(of, _)| *of == place);
+            lines.extend(refused.map(|(_, way)| format!("the constructor refuses deploy{way}")));
         }
         for line in spec.lines.iter().filter(|line| !line.by.is_empty()) {
             let function = &spec.functions[line.function];
@@ -42,6 +44,12 @@ impl Machine<'_> {
             let by = if line.by.len() == spec.actors { String::new() } else { format!(" by {}", names(&line.by)) };
             lines.push(format!("call {}({}){ether}{by}{}", function.name, values.join(", "), times(line.times)));
         }
+        lines.extend(spec.mixes_clocks.then(|| {
+            format!(
+                "time starts at {} in block 1, since the code compares a time with a block number",
+                self.env.block.timestamp
+            )
+        }));
         match &spec.time {
             Time::Jumps(jumps) => lines.push(format!("wait {}", repeated(jumps))),
             Time::Deadlines { known, hidden } => {
@@ -59,6 +67,7 @@ impl Machine<'_> {
             let word = |habit: &Habit| match habit {
                 Habit::Rejects => "rejects".into(),
                 Habit::Forwards => "forwards".into(),
+                Habit::Forces => "forces".into(),
                 Habit::Reenters => format!("reenters (at most {MAX_REENTRIES} re-entries a transaction)"),
             };
             lines.push(format!("receiver {} {}", names(&[actor]), Vec::from_iter(habits.iter().map(word)).join(", ")));

@@ -3,7 +3,7 @@
 use alloy_dyn_abi::DynSolType;
 use alloy_primitives::{Address, B256, Bytes, U256};
 
-use super::{Detail, Fault, Machine, Outcome, View, balance};
+use super::{Fault, Machine, Outcome, View, balance};
 use crate::{
     evm::{Call, Create, Evm, Hooks, Reply, Status},
     fairness::{
@@ -128,6 +128,7 @@ impl Machine<'_> {
                 U256::from(now.notes()[self.history_note(history)].bit(bit))
             }
             InputKind::Possible(goal) => U256::from(self.is_possible(address, goal, scope)?),
+            InputKind::Upon { who, trial, term } => return self.upon(who, trial, term, scope),
             InputKind::Data => return Ok(alloy_dyn_abi::DynSolValue::Bytes(call.input.to_vec()).abi_encode().into()),
             InputKind::Argument(place) => return Ok(field(&function().parameters, place, &call.input[4..])),
             InputKind::Result(place) => return Ok(field(&function().returns, place, call.output)),
@@ -140,20 +141,6 @@ impl Machine<'_> {
 
     pub(super) fn caller_bit(&self, caller: Address) -> usize {
         self.name_of(caller).map_or(ANY_CALLER, |name| name.min(ANY_CALLER))
-    }
-
-    fn is_possible(&self, who: Address, goal: TermId, scope: Scope) -> Outcome<bool> {
-        let Some(actor) = self.actor_at(who) else { return Ok(false) };
-        for line in self.lines_open_to(scope.now, actor) {
-            for offer in self.offers(scope.now, line, actor, true)?.iter() {
-                for after in self.runs(scope.now, &offer.tx, Detail::Effects)?.into_iter().filter_map(|run| run.after) {
-                    if self.holds(goal, Scope { now: &after, old: Some(scope.now), call: scope.call })? {
-                        return Ok(true);
-                    }
-                }
-            }
-        }
-        Ok(false)
     }
 }
 

@@ -26,6 +26,8 @@ use crate::{
 pub const FUNDS: U256 = U256::from_limbs([0, 1 << 32, 0, 0]);
 /// That of a block, so that an endless loop soon ends.
 const CALL_GAS: u64 = 60_000_000;
+/// A time far from any block number.
+const REAL_TIME: u64 = 1_700_000_000;
 const MAX_STARTS: usize = 256;
 const MAX_DEPLOYMENT_TRIES: usize = 5_000;
 
@@ -45,6 +47,13 @@ pub struct Start {
     pub deployed: Vec<(Vec<DynSolValue>, U256)>,
     world: World,
     notes: Vec<U256>,
+}
+
+/// Values that a constructor does not take.
+#[derive(Default)]
+struct Refusal {
+    way: String,
+    reason: String,
 }
 
 impl Start {
@@ -109,6 +118,7 @@ impl<'a> Machine<'a> {
             names: placeholders.iter().map(Address::into_word).collect(),
             placeholders,
             starts: Vec::new(),
+            refused: Vec::new(),
             base: World::default(),
             before: World::default(),
             env: Env { spec: spec_of(code.project.config.evm_version), ..Env::default() },
@@ -128,6 +138,9 @@ impl<'a> Machine<'a> {
             txs: Default::default(),
             premises_met: spec.properties.iter().map(|_| false.into()).collect(),
         };
+        if spec.mixes_clocks {
+            machine.env.block.timestamp = U256::from(REAL_TIME);
+        }
         machine.timed_terms = machine.find_timed_terms();
         machine
     }
@@ -214,22 +227,35 @@ impl<'a> Machine<'a> {
             Bytecode::new_legacy(artifact.runtime.linked(|link| self.library(link, code, &mut world, &mut libraries))?);
         self.before = world.clone();
         let mut starts = vec![Start { world, ..Start::default() }];
-        for (deployment, program) in self.spec.deployments.iter().zip(programs) {
-            let mut next = Vec::new();
+        for (place, (deployment, program)) in self.spec.deployments.iter().zip(programs).enumerate() {
+            let (mut next, mut reason) = (Vec::new(), None);
             for start in &starts {
                 let mut world = start.world.clone();
                 world.edit(self.address(self.spec.this()), |account| account.code = reader.clone());
                 let view = View::new(self.first_notes(), Some(world), None);
                 for values in written_combinations(&deployment.values).take(MAX_STARTS + 1) {
-                    next.push(self.deploy(start, &view, deployment, &program, &values, code)?);
+                    match self.deploy(start, &view, deployment, &program, &values, code)? {
+                        Ok(start) => next.push(start),
+                        Err(refusal) => {
+                            self.refused.push((place, refusal.way));
+                            reason.get_or_insert(refusal.reason);
+                        }
+                    }
                 }
-                if next.len() > MAX_STARTS {
+                if next.len() + self.refused.len() > MAX_STARTS {
                     return Err(code.problem(
                         &deployment.origin,
                         format!("this makes more than {MAX_STARTS} ways to start"),
                         "list fewer values",
                     ));
                 }
+            }
+            if next.is_empty() {
+                return Err(code.problem(
+                    &deployment.origin,
+                    format!("the constructor of {} reverts: {}", deployment.contract.name, reason.unwrap_or_default()),
+                    "give it other values with `deploy(ARGS) value V`, or start from a test with `setup`",
+                ));
             }
             starts = next;
         }
@@ -245,7 +271,7 @@ impl<'a> Machine<'a> {
         program: &Bytes,
         values: &[Values],
         code: Code,
-    ) -> Result<Start> {
+    ) -> Result<Result<Start, Refusal>> {
         let shortened = |length: usize| {
             Vec::from_iter(
                 values
@@ -257,7 +283,7 @@ impl<'a> Machine<'a> {
             (1..=values.iter().map(|values| values.sources.len()).max().unwrap_or(1)).map(shortened).collect();
         let tries =
             lists.iter().flat_map(|values| (0..combinations(values)).map(move |combination| pick(values, combination)));
-        let mut reason = None;
+        let mut refusal = None;
         for sources in tries.take(MAX_DEPLOYMENT_TRIES) {
             let value_of = |(place, source): (usize, &Source)| {
                 self.value_of(source, deployment.parameters.get(place), Scope::of(view))
@@ -271,21 +297,18 @@ impl<'a> Machine<'a> {
             });
             let (reply, world) = deployed.map_err(|fault| self.explain(fault, code))?;
             if reply.is_ok() {
-                return Ok(Start {
+                return Ok(Ok(Start {
                     deployed: [start.deployed.clone(), vec![(arguments, ether)]].concat(),
                     world,
                     notes: Vec::new(),
-                });
+                }));
             }
-            reason.get_or_insert_with(|| self.show_revert(&reply));
+            refusal.get_or_insert_with(|| Refusal {
+                way: self.show_deployment(deployment, &arguments, ether),
+                reason: self.show_revert(&reply),
+            });
         }
-        let message =
-            format!("the constructor of {} reverts: {}", deployment.contract.name, reason.unwrap_or_default());
-        Err(code.problem(
-            &deployment.origin,
-            message,
-            "give it other values with `deploy(ARGS) value V`, or start from a test with `setup`",
-        ))
+        Ok(Err(refusal.unwrap_or_default()))
     }
 
     fn library(

@@ -9,6 +9,7 @@ mod offers;
 mod parties;
 mod show;
 mod transact;
+mod trials;
 mod view;
 
 use std::{
@@ -27,6 +28,7 @@ pub use offers::{Offer, Tx, TxId};
 pub use parties::{Choice, Event, MAX_REENTRIES, Reaction};
 pub use show::{briefly, ether, signed_ether};
 pub use transact::{Detail, Run};
+pub use trials::with_cost_of_trials;
 pub use view::View;
 
 use super::{
@@ -45,6 +47,8 @@ pub struct Machine<'a> {
     placeholders: Vec<Address>,
     /// How the contracts may have been deployed.
     pub starts: Vec<Start>,
+    /// The listed values that a constructor refused, each with the place of its deployment.
+    refused: Vec<(usize, String)>,
     /// The first start's world. States are kept as differences from it.
     base: World,
     /// What `net` compares with.

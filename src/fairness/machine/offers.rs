@@ -72,11 +72,7 @@ impl Machine<'_> {
             partial =
                 partial.iter().flat_map(|shorter| choices.iter().map(move |choice| longer(shorter, choice))).collect();
         }
-        let offer = |(combination, mut chosen): (usize, Vec<DynSolValue>)| {
-            let value = chosen.pop().and_then(|ether| ether.as_word()).unwrap_or_default().into();
-            let input = [function.entry.prefix(), &DynSolValue::Tuple(chosen).abi_encode_params()].concat().into();
-            self.offer(combination, Tx { actor, line, input, value, remembered: Vec::new() })
-        };
+        let offer = |(combination, chosen)| self.offer(combination, self.tx(actor, line, chosen));
         let offers: Vec<_> = partial.into_iter().map(offer).collect();
         Ok(if is_whole && self.is_fixed(values) { fixed.get_or_init(|| offers).into() } else { offers.into() })
     }
@@ -94,6 +90,14 @@ impl Machine<'_> {
             first * values.sources.len()
                 + values.sources.iter().take_while(|&source| !std::ptr::eq(source, picked) && !is_alike(source)).count()
         })
+    }
+
+    /// `values` are the arguments, then the ether.
+    pub(super) fn tx(&self, actor: NameId, line: usize, mut values: Vec<DynSolValue>) -> Tx {
+        let value = values.pop().and_then(|ether| ether.as_word()).unwrap_or_default().into();
+        let prefix = self.spec.functions[self.spec.lines[line].function].entry.prefix();
+        let input = [prefix, &DynSolValue::Tuple(values).abi_encode_params()].concat().into();
+        Tx { actor, line, input, value, remembered: Vec::new() }
     }
 
     fn offer(&self, combination: usize, tx: Tx) -> Offer {

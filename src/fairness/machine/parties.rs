@@ -20,6 +20,8 @@ pub enum Reaction {
     Reject,
     Forward(NameId),
     Reenter(TxId),
+    /// Puts 1 wei into the contract with no call, as `selfdestruct` does. The receiver then chooses again.
+    Force,
 }
 
 /// What a receiver did when it was paid.
@@ -39,6 +41,7 @@ pub enum Event {
     Paid { from: Address, to: Address, amount: U256 },
     Rejected { from: Address, to: Address, amount: U256 },
     Reentered(TxId),
+    Forced { from: Address },
 }
 
 /// A nested call that succeeded, of a function that is observed.
@@ -118,12 +121,16 @@ impl<'a> Parties<'a> {
             return Ok(reply);
         }
         let on_stipend = call.gas_limit <= STIPEND;
-        let reactions = self.reactions(evm, actor, call.value, on_stipend)?;
-        let picked = self.picks.get(self.choices.len()).copied().unwrap_or(0);
-        let reaction = reactions.get(picked).copied().unwrap_or(Reaction::Accept);
-        self.choices.push(Choice { actor, reaction, picked, options: reactions.len(), on_stipend });
+        let mut reaction = self.choose(evm, actor, call.value, on_stipend)?;
+        if reaction == Reaction::Force {
+            let this = self.machine.address(self.machine.spec.this());
+            self.is_void |= evm.state.transfer(call.target, this, U256::ONE).is_err();
+            self.tell(Event::Forced { from: call.target });
+            reaction = self.choose(evm, actor, call.value, on_stipend)?;
+            self.is_void |= reaction == Reaction::Reject;
+        }
         match reaction {
-            Reaction::Accept => {}
+            Reaction::Accept | Reaction::Force => {}
             Reaction::Reject => {
                 evm.state.revert_to(checkpoint);
                 return Ok(Reply::free(Status::Revert, Bytes::new(), call.gas_limit));
@@ -145,6 +152,14 @@ impl<'a> Parties<'a> {
             }
         }
         Ok(reply)
+    }
+
+    fn choose(&mut self, evm: &Evm, actor: NameId, amount: U256, on_stipend: bool) -> Outcome<Reaction> {
+        let reactions = self.reactions(evm, actor, amount, on_stipend)?;
+        let picked = self.picks.get(self.choices.len()).copied().unwrap_or(0);
+        let reaction = reactions.get(picked).copied().unwrap_or(Reaction::Accept);
+        self.choices.push(Choice { actor, reaction, picked, options: reactions.len(), on_stipend });
+        Ok(reaction)
     }
 
     fn reactions(&self, evm: &Evm, actor: NameId, amount: U256, on_stipend: bool) -> Outcome<Vec<Reaction>> {
@@ -172,7 +187,12 @@ impl<'a> Parties<'a> {
                         );
                     }
                 }
-                Habit::Forwards | Habit::Reenters => {}
+                Habit::Forces
+                    if !on_stipend && self.choices.iter().all(|choice| choice.reaction != Reaction::Force) =>
+                {
+                    reactions.push(Reaction::Force)
+                }
+                Habit::Forwards | Habit::Reenters | Habit::Forces => {}
             }
         }
         Ok(reactions)

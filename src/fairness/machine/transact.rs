@@ -46,7 +46,8 @@ pub struct Run {
     /// Known only where deadlines are hidden.
     pub read_clock: bool,
     pub cost: u32,
-    is_void: bool,
+    /// It comes to the same as another way.
+    pub(super) is_void: bool,
 }
 
 impl Machine<'_> {
@@ -56,26 +57,35 @@ impl Machine<'_> {
 
     /// Every way in which a call can go. In the first, all receivers accept.
     pub fn runs(&self, view: &View, tx: &Tx, detail: Detail) -> Outcome<Vec<Run>> {
-        let (mut runs, mut picks, mut wasted) = (Vec::new(), Vec::new(), 0);
-        for _ in 0..MAX_WAYS {
-            let run = self.run(view, tx, &picks, detail)?;
-            let open = run.choices.iter().rposition(|choice| choice.picked + 1 < choice.options);
-            picks = open.iter().flat_map(|&last| run.choices[..=last].iter().map(|choice| choice.picked)).collect();
-            if run.is_void {
-                wasted += run.cost;
-            } else {
-                runs.push(run);
+        let (mut runs, mut wasted) = (Vec::new(), 0);
+        for run in self.ways(view, tx, detail) {
+            match run? {
+                run if run.is_void => wasted += run.cost,
+                run => runs.push(run),
             }
-            let Some(last) = picks.last_mut() else {
-                runs[0].cost += wasted;
-                return Ok(runs);
-            };
-            *last += 1;
         }
-        Err(Fault::Limit(format!(
-            "receivers can take one call of `{}` in more than {MAX_WAYS} ways",
-            self.show_call(tx)
-        )))
+        runs[0].cost += wasted;
+        Ok(runs)
+    }
+
+    /// The same one by one, and the void ones too.
+    pub(super) fn ways(&self, view: &View, tx: &Tx, detail: Detail) -> impl Iterator<Item = Outcome<Run>> {
+        let mut next = Some(Vec::new());
+        (0..=MAX_WAYS).map_while(move |count| {
+            let picks = next.take()?;
+            if count == MAX_WAYS {
+                let call = self.show_call(tx);
+                return Some(Err(Fault::Limit(format!(
+                    "receivers can take one call of `{call}` in more than {MAX_WAYS} ways"
+                ))));
+            }
+            Some(self.run(view, tx, &picks, detail).inspect(|Run { choices, .. }| {
+                let open = choices.iter().rposition(|choice| choice.picked + 1 < choice.options);
+                next = open.map(|last| {
+                    choices[..last].iter().map(|choice| choice.picked).chain([choices[last].picked + 1]).collect()
+                });
+            }))
+        })
     }
 
     /// Runs a call. `picks` are the receivers' first choices.

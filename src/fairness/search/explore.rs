@@ -18,6 +18,8 @@ use crate::{
 
 /// How many states are expanded between two looks at the limits. The first batches are small, in case each is dear.
 const MAX_BATCH: usize = 2048;
+/// In calls on the EVM, as far as the states so far tell.
+const MAX_BATCH_COST: usize = 200_000;
 /// A budget of states comes with one of this many calls on the EVM for each.
 const COST_PER_STATE: usize = 4;
 
@@ -62,17 +64,18 @@ pub fn explore(
         level: 0,
         beyond: Vec::new(),
     };
-    let (mut cost, mut costed) = (0, HashSet::<u32>::default());
+    let (mut cost, mut expanded, mut costed) = (0, 0, HashSet::<u32>::default());
     loop {
         let mut done = 0;
         while done < search.queues[0].len() {
-            let end = search.queues[0].len().min(done + (16 + search.graph.transitions / 64).min(MAX_BATCH));
+            let size = (search.graph.transitions / 64).min(MAX_BATCH_COST.saturating_mul(expanded) / (cost + 1));
+            let end = search.queues[0].len().min(done + (16 + size).min(MAX_BATCH));
             let batch: Vec<_> = search.queues[0][done..end]
                 .iter()
                 .copied()
                 .filter(|&node| !search.graph.nodes[node as usize].is_expanded)
                 .collect();
-            done = end;
+            (done, expanded) = (end, expanded + batch.len());
             let expand = |&node: &NodeId| {
                 if interrupt::requested() {
                     Err(Fault::Interrupted)

@@ -6,7 +6,7 @@ use alloy_primitives::U256;
 
 use super::Space;
 use crate::fairness::{
-    machine::{Choice, Detail, Offer, Outcome, Run, Scope, Tx, TxId, View, balance},
+    machine::{Choice, Detail, Offer, Outcome, Run, Scope, Tx, TxId, View, balance, with_cost_of_trials},
     spec::{Bits, Claim},
 };
 
@@ -106,6 +106,11 @@ impl Space<'_> {
     }
 
     fn write_menu(&self, chain: ChainId) -> Outcome<Menu> {
+        let (menu, tried) = with_cost_of_trials(|| self.fill_menu(chain));
+        menu.map(|menu| Menu { cost: menu.cost.saturating_add(tried), ..menu })
+    }
+
+    fn fill_menu(&self, chain: ChainId) -> Outcome<Menu> {
         let (machine, spec, view) = (self.machine, self.machine.spec, &self.view(chain));
         let (mut menu, mut timed) = (Menu::default(), Vec::new());
         for (index, property) in spec.properties.iter().enumerate() {

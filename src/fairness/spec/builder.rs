@@ -4,6 +4,7 @@ use alloy_primitives::Address;
 
 use super::{
     Bits, ContractName, Input, InputId, InputKind, Name, NameId, Origin, Piece, Placed, Spec, Term, TermId, Time,
+    clocks::mixes_clocks,
 };
 use crate::{
     fairness::{
@@ -66,6 +67,7 @@ pub fn build<'a>(contract: Node<'a>, directives: &[Placed<'a>], number: usize, p
     builder.add_default_lines(&in_force);
     pass(&mut builder, &in_force, Builder::add_assumption);
     builder.derive_terms();
+    builder.spec.mixes_clocks = builder.spec.setup.is_none() && mixes_clocks(contract);
     builder.spec
 }
 
@@ -104,6 +106,8 @@ impl<'a> Builder<'a> {
             functions: Vec::new(),
             lines: Vec::new(),
             time: Time::Deadlines { known: Vec::new(), hidden: None },
+            trials: Vec::new(),
+            mixes_clocks: false,
             forced: None,
             habits: Vec::new(),
             frontrunners: Vec::new(),

@@ -1,7 +1,9 @@
 //! The functions that this language adds to Solidity.
 
+use alloy_dyn_abi::DynSolType;
+
 use super::{
-    History, InputKind, Piece,
+    Goal, History, InputKind, Parameter, Piece,
     builder::{Builder, Member},
     expand::{Moment, Scope, text, wrapped},
 };
@@ -27,8 +29,8 @@ impl<'a> Builder<'a> {
             "seen" | "quoted" if scope.moment != Moment::AfterCall || scope.is_moved => {
                 Some("it needs a call that has landed, as in `ensures` and `after`")
             }
-            "possible" if scope.moment == Moment::Signing || scope.is_moved => {
-                Some("it cannot stand in a call's arguments, nor inside `old`, `seen` or `possible`")
+            "possible" | "surely" | "upon" if scope.moment == Moment::Signing => {
+                Some("it cannot stand in a call's arguments")
             }
             _ => None,
         };
@@ -73,12 +75,22 @@ impl<'a> Builder<'a> {
                 let history = self.history(function, true)?;
                 self.of_each(history, "bool", who, " || ", span, scope)
             }
-            ("possible", [who, goal]) => {
-                let goal = self.term(goal, &moved(true), "bool")?;
+            ("possible" | "surely", [who, call @ .., goal]) if call.len() < 2 => {
+                let trial = call.first().map(|call| self.trial(call, &moved(false))).transpose()?;
+                let goal = Goal { term: self.term(goal, &moved(true), "bool")?, trial, is_sure: word == "surely" };
                 self.of_each(InputKind::Possible(goal), "bool", who, " || ", span, scope)
             }
+            ("upon", [who, call, expression]) => {
+                let who = self.argument(who, &moved(false), &Parameter::of_type(DynSolType::Address))?;
+                let (trial, pieces) = (self.trial(call, &moved(false))?, self.expand(&expression.0, &moved(true))?);
+                let kind = InputKind::Upon { who, trial, term: self.term_of(expression, pieces, scope, None) };
+                Ok(vec![Piece::Input(self.input(scope.host, kind, ""), Vec::new(), span)])
+            }
             ("called", _) => Err(Problem::new(span, "expected `called(f)` or `called(f, a)`")),
-            ("possible", _) => Err(Problem::new(span, "expected `possible(a, E)`")),
+            ("possible" | "surely", _) => {
+                Err(Problem::new(span, format!("expected `{word}(a, E)` or `{word}(a, f(ARGS), E)`")))
+            }
+            ("upon", _) => Err(Problem::new(span, "expected `upon(a, f(ARGS), E)`")),
             _ => Err(Problem::new(span, format!("`{word}` takes one argument"))),
         }
     }

@@ -16,8 +16,8 @@ use crate::{
     syntax::{Kind, Node, Span},
 };
 
-pub const BUILT_INS: [&str; 10] =
-    ["old", "seen", "quoted", "gained", "net", "called", "forall", "exists", "sum", "possible"];
+pub const BUILT_INS: [&str; 12] =
+    ["old", "seen", "quoted", "gained", "net", "called", "forall", "exists", "sum", "possible", "surely", "upon"];
 /// Nested quantifiers multiply.
 const MAX_PIECES: usize = 20_000;
 
@@ -44,7 +44,7 @@ pub(super) struct Scope<'a> {
     pub moment: Moment,
     /// Whether `old` and `gained` have a state to look back at.
     pub has_past: bool,
-    /// Whether it is inside `old`, `seen`, `quoted` or `possible`.
+    /// Whether it is inside `old`, `seen`, `quoted`, `possible`, `surely` or `upon`.
     pub is_moved: bool,
     pub signature: Option<Signature>,
     /// The variables of the quantifiers around it. `msg.sender` may be one.
@@ -233,7 +233,7 @@ impl<'a> Builder<'a> {
         meanings.extend(ghost.map(|ghost| ("a ghost", InputKind::Ghost(ghost), self.spec.ghosts[ghost].ty.clone())));
         if meanings.is_empty() && self.coalitions.iter().any(|(name, _)| name == word) {
             return Err(Problem::new(span, "a coalition has no address")
-                .help("it can stand in `net`, `gained`, `called`, `possible` and `can`"));
+                .help("it can stand in `net`, `gained`, `called`, `possible`, `surely` and `can`"));
         }
         Ok(meanings)
     }

@@ -2,6 +2,7 @@
 
 mod builder;
 mod built_in;
+mod clocks;
 mod deadlines;
 mod derived;
 mod expand;
@@ -11,6 +12,7 @@ mod properties;
 mod scenario;
 mod start;
 mod term;
+mod trials;
 mod values;
 
 use alloy_dyn_abi::{DynSolType, DynSolValue};
@@ -19,7 +21,7 @@ use alloy_primitives::{Address, Selector, keccak256};
 pub use builder::build;
 pub use expand::BUILT_INS;
 pub use placed::{Annotations, Placed, read_directives};
-pub use term::{Input, InputId, InputKind, Piece, Term, TermId};
+pub use term::{Goal, Input, InputId, InputKind, Piece, Term, TermId};
 pub use values::complete;
 
 pub use super::annotation::{Formula, Habit};
@@ -65,7 +67,10 @@ pub struct Spec {
     pub setup: Option<ContractName>,
     pub functions: Vec<Function>,
     pub lines: Vec<Line>,
+    pub trials: Vec<Trial>,
     pub time: Time,
+    /// Whether the code compares a time with a block number, so that the two must not run level.
+    pub mixes_clocks: bool,
     pub forced: Option<Repeated>,
     /// For each actor.
     pub habits: Vec<Vec<Habit>>,
@@ -152,12 +157,20 @@ pub struct Line {
     pub function: FunctionId,
     /// One for each parameter, then one for the ether.
     pub values: Vec<Values>,
-    /// Empty where only `succeeds` and `reverts` try it.
+    /// Empty where only `succeeds`, `reverts` and trials try it.
     pub by: Vec<NameId>,
     pub times: Option<u32>,
     /// Whether the time between signing and landing can matter. If not, the two are one step.
     pub pends: bool,
     pub origin: Option<Origin>,
+}
+
+/// A call that an expression tries.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    pub function: FunctionId,
+    /// One for each parameter, then one for the ether.
+    pub values: Vec<Source>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -236,19 +236,22 @@ impl<'a> Builder<'a> {
             .filter_map(|placed| if let Directive::Skip(names) = &placed.directive { Some(names) } else { None });
         let skipped: Vec<_> = skips.flatten().flat_map(|name| self.find_functions(name).unwrap_or_default()).collect();
         let mut lines = std::mem::take(&mut self.spec.lines);
+        let is_tried = |id: usize| {
+            self.spec.expected(id).next().is_some() || self.spec.trials.iter().any(|trial| trial.function == id)
+        };
         for (id, function) in self.spec.functions.iter().enumerate() {
             let is_watched = self.spec.ensured(On::Call(id)).next().is_some()
                 || self.spec.histories.iter().any(|history| history.functions.contains(&id));
             let is_called = function.target == self.spec.this() && (!function.is_view || is_watched);
             let has_line = lines.iter().any(|line| line.function == id);
-            if !has_line && (is_called || self.spec.expected(id).next().is_some()) {
+            if !has_line && (is_called || is_tried(id)) {
                 let by = if is_called { (0..self.spec.actors).collect() } else { Vec::new() };
                 let values = Values::defaults(function.parameters.len(), function.is_payable);
                 lines.push(Line { function: id, values, by, times: None, pends: false, origin: None });
             }
         }
         lines.iter_mut().filter(|line| skipped.contains(&line.function)).for_each(|line| line.by.clear());
-        lines.retain(|line| !line.by.is_empty() || self.spec.expected(line.function).next().is_some());
+        lines.retain(|line| !line.by.is_empty() || is_tried(line.function));
         self.spec.lines = lines;
     }
 

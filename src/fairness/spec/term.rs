@@ -55,20 +55,36 @@ pub enum InputKind {
     Old(TermId),
     Seen(TermId),
     Quoted(TermId),
-    Possible(TermId),
+    Possible(Goal),
+    /// The value of `term` once `who` has made one of [`Spec::trials`].
+    Upon {
+        who: TermId,
+        trial: usize,
+        term: TermId,
+    },
+}
+
+/// What `possible` and `surely` ask.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Goal {
+    pub term: TermId,
+    /// A place in [`Spec::trials`], if only that call may reach it.
+    pub trial: Option<usize>,
+    /// Whether it must be reached whatever the receivers do.
+    pub is_sure: bool,
 }
 
 impl InputKind {
     /// The term that it is the value of at another moment.
     pub fn moved_term(self) -> Option<TermId> {
         match self {
-            Self::Old(term) | Self::Seen(term) | Self::Quoted(term) => Some(term),
+            Self::Old(term) | Self::Seen(term) | Self::Quoted(term) | Self::Upon { term, .. } => Some(term),
             _ => None,
         }
     }
 
     pub fn inner_term(self) -> Option<TermId> {
-        if let Self::Possible(term) = self { Some(term) } else { self.moved_term() }
+        if let Self::Possible(goal) = self { Some(goal.term) } else { self.moved_term() }
     }
 }
 

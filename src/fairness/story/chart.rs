@@ -86,6 +86,7 @@ impl Replay<'_> {
             Event::Rejected { from, to, amount } => {
                 (MessageKind::Reverted, from, to, format!("{} is rejected", ether(amount)))
             }
+            Event::Forced { from } => (MessageKind::Paid, from, this, "forces in 1 wei".into()),
             Event::Reentered(tx) => {
                 let tx = machine.txs.get(tx);
                 (

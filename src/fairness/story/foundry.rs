@@ -91,6 +91,7 @@ impl Replay<'_> {
             text => line(plan.text), summary => line(plan.summary), funds => FUNDS.to_string(), body, constructor,
             setup => spec.setup.as_ref().map(|test| test.name.clone()), parties => Vec::from_iter(parties), deployments => Vec::from_iter(deployments),
             functions => reader.functions, needs_balances => reader.needs_balances, has_receivers => spec.has_habits(), is_judged => judged.is_some(),
+            start_time => self.views[0].time(),
         };
         let mut environment = Environment::new();
         environment.set_syntax(
@@ -195,6 +196,7 @@ impl Replay<'_> {
                 Reaction::Accept if choice.on_stipend => continue,
                 Reaction::Accept => "accept()".into(),
                 Reaction::Reject => "reject()".into(),
+                Reaction::Force => "force(TARGET)".into(),
                 Reaction::Forward(other) => format!("forward({})", party(other)),
                 Reaction::Reenter(inner) => format!("reenter({})", self.message(&self.machine.txs.get(inner))),
             };

@@ -32,6 +32,7 @@ impl Replay<'_> {
                         Reaction::Reject => "rejects a payment",
                         Reaction::Forward(_) => "passes a payment on",
                         Reaction::Reenter(_) => "re-enters",
+                        Reaction::Force => "forces ether in",
                     };
                     Some(format!(", in which {} {deed}", spec.names[choice.actor].name))
                 });

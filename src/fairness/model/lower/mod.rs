@@ -125,6 +125,9 @@ pub fn lower(
         (spec.deployments.len() > 1, "a second contract"),
         (has_habit(Habit::Reenters), "a receiver that re-enters"),
         (has_habit(Habit::Forwards), "a receiver that forwards"),
+        (has_habit(Habit::Forces), "a receiver that forces ether in"),
+        (spec.mixes_clocks, "a time that is compared with a block number"),
+        (!spec.trials.is_empty(), "a call inside an expression"),
         (!spec.frontrunners.is_empty(), "a front-runner"),
     ];
     beyond.iter().try_for_each(|&(is_so, what)| if is_so { Err(refusal(what)) } else { Ok(()) })?;

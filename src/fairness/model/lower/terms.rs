@@ -65,7 +65,8 @@ impl<'a> Lowerer<'a> {
             }
             InputKind::Seen(_) => return self.refuse("`seen` in a step that is no call"),
             InputKind::Quoted(_) => return self.refuse("`quoted`"),
-            InputKind::Possible(_) => return self.refuse("`possible`"),
+            InputKind::Possible(goal) => return self.refuse(if goal.is_sure { "`surely`" } else { "`possible`" }),
+            InputKind::Upon { .. } => return self.refuse("`upon`"),
             InputKind::Selector | InputKind::Data => return self.refuse("`msg.sig` or `msg.data`"),
         }))
     }

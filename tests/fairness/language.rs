@@ -29,7 +29,7 @@ fn both_engines_give_the_verdicts_of_contracts_that_translate() {
 fn the_evm_engine_takes_what_does_not_translate_and_its_tests_fail_under_forge() {
     let scratch = Scratch::copy_of("tests/fairness/fixtures/bytecode");
     let report = scratch.scx(&["fairness", "--json"]).exits(1).json();
-    assert_verdicts(&report, "evm", 35);
+    assert_verdicts(&report, "evm", 36);
     assert_eq!(property(&report, "Deep.bounded_pastTheDepth")["depth"], 2);
     let said = report.to_string();
     for sentence in [
@@ -40,7 +40,7 @@ fn the_evm_engine_takes_what_does_not_translate_and_its_tests_fail_under_forge()
     ] {
         assert!(said.contains(sentence), "no `{sentence}` in {said}");
     }
-    assert_eq!(scratch.run_counterexamples(&report), [false; 16]);
+    assert_eq!(scratch.run_counterexamples(&report), [false; 17]);
 }
 
 #[test]

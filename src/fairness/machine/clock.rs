@@ -25,9 +25,21 @@ const MAX_COMPARISONS: usize = 4096;
 /// Each comparison after the first look at the clock: where it is, and the difference of its operands.
 type Comparisons = Vec<(usize, I256)>;
 
+#[derive(Clone, Copy)]
+pub struct Clock {
+    pub time: u64,
+    pub block: U256,
+}
+
 impl Machine<'_> {
-    pub fn block_number(&self, time: u64) -> U256 {
-        (self.env.block.number + U256::from(time)).saturating_sub(self.env.block.timestamp)
+    /// At some time in the run that a state belongs to.
+    pub fn clock_at(&self, view: &View, time: u64) -> Clock {
+        let block = (self.env.block.number + U256::from(time)).saturating_sub(self.env.block.timestamp + view.lead());
+        Clock { time, block }
+    }
+
+    pub(super) fn clock(&self, view: &View) -> Clock {
+        self.clock_at(view, view.time())
     }
 
     pub(super) fn has_hidden_deadlines(&self) -> bool {
@@ -43,9 +55,9 @@ impl Machine<'_> {
         let mut deadlines = Vec::new();
         for deadline in known {
             match self.number(deadline.term, Scope::of(view)) {
-                Ok(block) if deadline.is_block => {
-                    deadlines.extend(block.saturating_add(self.env.block.timestamp).checked_sub(self.env.block.number))
-                }
+                Ok(block) if deadline.is_block => deadlines.extend(
+                    block.saturating_add(self.env.block.timestamp + view.lead()).checked_sub(self.env.block.number),
+                ),
                 Ok(time) => deadlines.push(time),
                 Err(Fault::Reverted(..)) => {}
                 Err(fault) => return Err(fault),
@@ -96,7 +108,7 @@ impl Machine<'_> {
     fn deadlines_of(&self, view: &View, scope: Scope, run: impl Fn(&mut Evm, &mut dyn Hooks)) -> Outcome<Vec<U256>> {
         let compared_at = |time: u64| {
             let mut watcher = Watcher { machine: self, scope, seen: Vec::new() };
-            self.with_evm(self.world(view), time, |evm| {
+            self.with_evm(self.world(view), self.clock_at(view, time), |evm| {
                 evm.set_traps(CLOCKS);
                 run(evm, &mut watcher);
             })?;

@@ -1,7 +1,7 @@
 //! A scenario in words, to stand beside its verdicts.
 
-use super::{MAX_REENTRIES, Machine, briefly};
-use crate::fairness::spec::{Habit, NameId, Parameter, Repeated, Source, Time, Values};
+use super::{MAX_REENTRIES, Machine, briefly, genesis::REAL_TIME};
+use crate::fairness::spec::{Habit, NameId, Parameter, Repeated, Source, Time, Values, distinct};
 
 impl Machine<'_> {
     /// Much as the directives would say it, with the defaults filled in.
@@ -21,15 +21,14 @@ impl Machine<'_> {
         let mut lines = vec![format!("actors {}", names(&Vec::from_iter(0..spec.actors)))];
         lines.extend(spec.setup.iter().map(|test| format!("setup {}", test.name)));
         for (place, deployment) in spec.deployments.iter().enumerate() {
-            let mut ways: Vec<_> = self
-                .starts
-                .iter()
-                .map(|start| self.show_deployment(deployment, &start.deployed[place].0, start.deployed[place].1))
-                .collect();
-            ways.dedup();
+            let ways = distinct(
+                self.starts
+                    .iter()
+                    .map(|start| self.show_deployment(deployment, &start.deployed[place].0, start.deployed[place].1)),
+            );
             lines.push(format!("deploy{} by {}", ways.join(" or"), names(&[deployment.by])));
             let refused = self.refused.iter().filter(|(of, _)| *of == place);
-            lines.extend(refused.map(|(_, way)| format!("the constructor refuses deploy{way}")));
+            lines.extend(distinct(refused.map(|(_, way)| format!("the constructor refuses deploy{way}"))));
         }
         for line in spec.lines.iter().filter(|line| !line.by.is_empty()) {
             let function = &spec.functions[line.function];
@@ -45,10 +44,7 @@ impl Machine<'_> {
             lines.push(format!("call {}({}){ether}{by}{}", function.name, values.join(", "), times(line.times)));
         }
         lines.extend(spec.mixes_clocks.then(|| {
-            format!(
-                "time starts at {} in block 1, since the code compares a time with a block number",
-                self.env.block.timestamp
-            )
+            format!("block 1 is at time 1 or {REAL_TIME}, since the code compares a time with a block number")
         }));
         match &spec.time {
             Time::Jumps(jumps) => lines.push(format!("wait {}", repeated(jumps))),

@@ -62,7 +62,7 @@ impl Machine<'_> {
 
     pub(super) fn evaluate_in(&self, contract: Address, term: TermId, scope: Scope) -> Outcome<Bytes> {
         let mut oracle = Oracle { machine: self, scope, fault: None };
-        let reply = self.with_evm(self.world(scope.now), scope.now.time(), |evm| {
+        let reply = self.with_evm(self.world(scope.now), self.clock(scope.now), |evm| {
             self.call_term(evm, contract, term, scope, &mut oracle)
         })?;
         match oracle.fault {

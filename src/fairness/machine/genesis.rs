@@ -9,7 +9,7 @@ use revm::bytecode::Bytecode;
 
 use super::{
     Fault, Machine, ProbeFactory, Scope, View, balance,
-    view::{GHOSTS, TIME},
+    view::{GHOSTS, LEAD, TIME},
 };
 use crate::{
     evm::{Env, World, spec_of},
@@ -27,7 +27,7 @@ pub const FUNDS: U256 = U256::from_limbs([0, 1 << 32, 0, 0]);
 /// That of a block, so that an endless loop soon ends.
 const CALL_GAS: u64 = 60_000_000;
 /// A time far from any block number.
-const REAL_TIME: u64 = 1_700_000_000;
+pub(super) const REAL_TIME: u64 = 1_700_000_000;
 const MAX_STARTS: usize = 256;
 const MAX_DEPLOYMENT_TRIES: usize = 5_000;
 
@@ -80,15 +80,13 @@ impl Code<'_> {
 impl<'a> Machine<'a> {
     pub fn new(spec: &'a Spec, code: Code, probe: Option<ProbeFactory<'a>>) -> Result<Self> {
         let mut machine = Self::blank(spec, code, probe);
-        let (mut starts, notes) = match &spec.setup {
+        let mut starts = match &spec.setup {
             Some(test) => machine.set_up(test, code),
             None => machine.deploy_all(code),
-        }
-        .map(|starts| (starts, machine.first_notes()))?;
+        }?;
         machine.base = starts[0].world.clone();
         machine.env.gas_limit = CALL_GAS;
         for start in &mut starts {
-            start.notes = notes.clone();
             for (index, ghost) in spec.ghosts.iter().enumerate() {
                 start.notes[GHOSTS + index] = machine
                     .number(ghost.initial, Scope::of(&start.view()))
@@ -138,17 +136,14 @@ impl<'a> Machine<'a> {
             txs: Default::default(),
             premises_met: spec.properties.iter().map(|_| false.into()).collect(),
         };
-        if spec.mixes_clocks {
-            machine.env.block.timestamp = U256::from(REAL_TIME);
-        }
         machine.timed_terms = machine.find_timed_terms();
         machine
     }
 
-    fn first_notes(&self) -> Vec<U256> {
+    fn first_notes(&self, lead: u64) -> Vec<U256> {
         let counted = self.counters.iter().flatten().count() * self.spec.actors;
         let mut notes = vec![U256::ZERO; self.history_note(self.spec.histories.len()) + counted];
-        notes[TIME] = self.env.block.timestamp;
+        (notes[TIME], notes[LEAD]) = (self.env.block.timestamp + U256::from(lead), U256::from(lead));
         notes
     }
 
@@ -189,7 +184,7 @@ impl<'a> Machine<'a> {
         );
         self.env = fixture.env().clone();
         let mut world = fixture.world().clone();
-        let view = View::new(self.first_notes(), Some(world.clone()), None);
+        let view = View::new(self.first_notes(0), Some(world.clone()), None);
         for (name, getter) in self.spec.names.iter().enumerate().filter_map(|(name, known)| Some((name, known.getter?)))
         {
             let value = self
@@ -207,7 +202,7 @@ impl<'a> Machine<'a> {
         }
         self.fund(&mut world);
         self.before = world.clone();
-        Ok(vec![Start { world, ..Start::default() }])
+        Ok(vec![Start { world, notes: self.first_notes(0), deployed: Vec::new() }])
     }
 
     fn deploy_all(&mut self, code: Code) -> Result<Vec<Start>> {
@@ -226,13 +221,18 @@ impl<'a> Machine<'a> {
         let reader =
             Bytecode::new_legacy(artifact.runtime.linked(|link| self.library(link, code, &mut world, &mut libraries))?);
         self.before = world.clone();
-        let mut starts = vec![Start { world, ..Start::default() }];
+        let leads = [0].into_iter().chain(self.spec.mixes_clocks.then_some(REAL_TIME - 1));
+        let mut starts = Vec::from_iter(leads.map(|lead| Start {
+            world: world.clone(),
+            notes: self.first_notes(lead),
+            deployed: Vec::new(),
+        }));
         for (place, (deployment, program)) in self.spec.deployments.iter().zip(programs).enumerate() {
             let (mut next, mut reason) = (Vec::new(), None);
             for start in &starts {
                 let mut world = start.world.clone();
                 world.edit(self.address(self.spec.this()), |account| account.code = reader.clone());
-                let view = View::new(self.first_notes(), Some(world), None);
+                let view = View::new(start.notes.clone(), Some(world), None);
                 for values in written_combinations(&deployment.values).take(MAX_STARTS + 1) {
                     match self.deploy(start, &view, deployment, &program, &values, code)? {
                         Ok(start) => next.push(start),
@@ -292,7 +292,7 @@ impl<'a> Machine<'a> {
             let mut arguments = chosen.map_err(|fault| self.explain(fault, code))?.unwrap_or_default();
             let ether = arguments.pop().and_then(|ether| ether.as_word()).unwrap_or_default().into();
             let input = [program, &DynSolValue::Tuple(arguments.clone()).abi_encode_params()[..]].concat().into();
-            let deployed = self.with_evm(&start.world, view.time(), |evm| {
+            let deployed = self.with_evm(&start.world, self.clock(view), |evm| {
                 (evm.deploy(self.address(deployment.by), ether, input), evm.state.world())
             });
             let (reply, world) = deployed.map_err(|fault| self.explain(fault, code))?;
@@ -300,7 +300,7 @@ impl<'a> Machine<'a> {
                 return Ok(Ok(Start {
                     deployed: [start.deployed.clone(), vec![(arguments, ether)]].concat(),
                     world,
-                    notes: Vec::new(),
+                    notes: start.notes.clone(),
                 }));
             }
             refusal.get_or_insert_with(|| Refusal {

@@ -22,6 +22,7 @@ use std::{
 
 use alloy_primitives::{Address, B256, Bytes, U256};
 
+use clock::Clock;
 pub use evaluate::{CallFacts, Scope};
 pub use genesis::{Code, FUNDS, Start};
 pub use offers::{Offer, Tx, TxId};
@@ -123,14 +124,14 @@ impl Machine<'_> {
     }
 
     /// Lends a machine that has a world loaded. Terms ask for other terms, so a thread may need several at once.
-    fn with_evm<T>(&self, world: &World, time: u64, work: impl FnOnce(&mut Evm) -> T) -> Outcome<T> {
+    fn with_evm<T>(&self, world: &World, clock: Clock, work: impl FnOnce(&mut Evm) -> T) -> Outcome<T> {
         thread_local! {
             #[expect(clippy::vec_box, reason = "a machine is moved in and out for every call")]
             static IDLE: RefCell<Vec<Box<Evm>>> = const { RefCell::new(Vec::new()) };
         }
         let mut evm = IDLE.with_borrow_mut(Vec::pop).unwrap_or_default();
         evm.load(world, &self.env);
-        (evm.env.block.timestamp, evm.env.block.number) = (U256::from(time), self.block_number(time));
+        (evm.env.block.timestamp, evm.env.block.number) = (U256::from(clock.time), clock.block);
         evm.probe = self.probe.map(|make| make());
         let result = work(&mut evm);
         let aborted = evm.aborted();

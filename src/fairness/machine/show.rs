@@ -99,7 +99,7 @@ impl Machine<'_> {
 
     pub fn token_balance(&self, view: &View, token: Address, holder: Address) -> Option<U256> {
         const BALANCE_OF: [u8; 4] = hex!("70a08231");
-        let reply = self.with_evm(self.world(view), view.time(), |evm| {
+        let reply = self.with_evm(self.world(view), self.clock(view), |evm| {
             let call = evm.plain_call(
                 holder,
                 token,

@@ -95,7 +95,7 @@ impl Machine<'_> {
         let is_told = matches!(detail, Detail::Told | Detail::Narrated);
         let mut parties = Parties::new(self, view, picks, is_told);
         parties.counted.push((tx.line, tx.actor));
-        let (reply, after, work) = self.with_evm(self.world(view), view.time(), |evm| {
+        let (reply, after, work) = self.with_evm(self.world(view), self.clock(view), |evm| {
             if self.has_hidden_deadlines() {
                 evm.set_traps(Opcodes::of(&[opcode::TIMESTAMP, opcode::NUMBER]));
             }

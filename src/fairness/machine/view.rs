@@ -19,7 +19,9 @@ use crate::{
 pub(super) const TIME: usize = 0;
 pub(super) const WAITS: usize = 1;
 pub(super) const FORCED: usize = 2;
-pub(super) const GHOSTS: usize = 3;
+/// How many seconds later than usual the run began, in the same block.
+pub(super) const LEAD: usize = 3;
+pub(super) const GHOSTS: usize = 4;
 
 /// One word of a world.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,6 +53,10 @@ impl View {
 
     pub fn time(&self) -> u64 {
         self.notes[TIME].saturating_to()
+    }
+
+    pub fn lead(&self) -> U256 {
+        self.notes[LEAD]
     }
 
     pub fn ghost(&self, ghost: usize) -> U256 {

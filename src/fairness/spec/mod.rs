@@ -22,7 +22,7 @@ pub use builder::build;
 pub use expand::BUILT_INS;
 pub use placed::{Annotations, Placed, read_directives};
 pub use term::{Goal, Input, InputId, InputKind, Piece, Term, TermId};
-pub use values::complete;
+pub use values::{complete, distinct};
 
 pub use super::annotation::{Formula, Habit};
 use super::solidity::Imports;
@@ -69,7 +69,7 @@ pub struct Spec {
     pub lines: Vec<Line>,
     pub trials: Vec<Trial>,
     pub time: Time,
-    /// Whether the code compares a time with a block number, so that the two must not run level.
+    /// Whether the code compares a time with a block number, so that runs also start with the two far apart.
     pub mixes_clocks: bool,
     pub forced: Option<Repeated>,
     /// For each actor.

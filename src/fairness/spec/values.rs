@@ -122,7 +122,7 @@ fn is_hashed_text(node: Node) -> bool {
         && node.ancestors().any(|above| matches!(above.call_kind(), Some("keccak256" | "sha256")))
 }
 
-fn distinct<T: PartialEq>(values: impl IntoIterator<Item = T>) -> Vec<T> {
+pub fn distinct<T: PartialEq>(values: impl IntoIterator<Item = T>) -> Vec<T> {
     values.into_iter().fold(Vec::new(), |mut kept, value| {
         if !kept.contains(&value) {
             kept.push(value);

@@ -174,7 +174,10 @@ impl Replay<'_> {
             }
             Act::Wait(until, _) => (
                 "Time passes".into(),
-                vec![format!("SCX_VM.warp({until});"), format!("SCX_VM.roll({});", machine.block_number(*until))],
+                vec![
+                    format!("SCX_VM.warp({until});"),
+                    format!("SCX_VM.roll({});", machine.clock_at(self.last(), *until).block),
+                ],
             ),
             Act::Force(amount, _) => {
                 ("Ether arrives with no call".into(), vec![format!("SCX_VM.deal(TARGET, TARGET.balance + {amount});")])

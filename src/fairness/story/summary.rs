@@ -114,6 +114,8 @@ impl Replay<'_> {
         }
         let held = balance(machine.world(self.last()), machine.address(spec.this()));
         parts.extend((!held.is_zero()).then(|| format!("{} holds {}", spec.contract.name, ether(held))));
+        let start = &self.views[0];
+        parts.extend((!start.lead().is_zero()).then(|| format!("block 1 was at time {}", start.time())));
         if parts.is_empty() { String::new() } else { format!("; {}", listed(&parts)) }
     }
 }

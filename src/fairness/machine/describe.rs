@@ -1,7 +1,7 @@
 //! A scenario in words, to stand beside its verdicts.
 
-use super::{MAX_REENTRIES, Machine, briefly};
-use crate::fairness::spec::{Habit, NameId, Parameter, Repeated, Source, Time, Values};
+use super::{MAX_REENTRIES, Machine, briefly, genesis::REAL_TIME};
+use crate::fairness::spec::{Habit, NameId, Parameter, Repeated, Source, Time, Values, distinct};
 
 impl Machine<'_> {
     /// Much as the directives would say it, with the defaults filled in.
@@ -21,13 +21,14 @@ impl Machine<'_> {
         let mut lines = vec![format!("actors {}", names(&Vec::from_iter(0..spec.actors)))];
         lines.extend(spec.setup.iter().map(|test| format!("setup {}", test.name)));
         for (place, deployment) in spec.deployments.iter().enumerate() {
-            let mut ways: Vec<_> = self
-                .starts
-                .iter()
-                .map(|start| self.show_deployment(deployment, &start.deployed[place].0, start.deployed[place].1))
-                .collect();
-            ways.dedup();
+            let ways = distinct(
+                self.starts
+                    .iter()
+                    .map(|start| self.show_deployment(deployment, &start.deployed[place].0, start.deployed[place].1)),
+            );
             lines.push(format!("deploy{} by {}", ways.join(" or"), names(&[deployment.by])));
+            let refused = self.refused.iter().filter(|(of, _)| *of == place);
+            lines.extend(distinct(refused.map(|(_, way)| format!("the constructor refuses deploy{way}"))));
         }
         for line in spec.lines.iter().filter(|line| !line.by.is_empty()) {
             let function = &spec.functions[line.function];
@@ -42,6 +43,9 @@ impl Machine<'_> {
             let by = if line.by.len() == spec.actors { String::new() } else { format!(" by {}", names(&line.by)) };
             lines.push(format!("call {}({}){ether}{by}{}", function.name, values.join(", "), times(line.times)));
         }
+        lines.extend(spec.mixes_clocks.then(|| {
+            format!("block 1 is at time 1 or {REAL_TIME}, since the code compares a time with a block number")
+        }));
         match &spec.time {
             Time::Jumps(jumps) => lines.push(format!("wait {}", repeated(jumps))),
             Time::Deadlines { known, hidden } => {
@@ -59,6 +63,7 @@ impl Machine<'_> {
             let word = |habit: &Habit| match habit {
                 Habit::Rejects => "rejects".into(),
                 Habit::Forwards => "forwards".into(),
+                Habit::Forces => "forces".into(),
                 Habit::Reenters => format!("reenters (at most {MAX_REENTRIES} re-entries a transaction)"),
             };
             lines.push(format!("receiver {} {}", names(&[actor]), Vec::from_iter(habits.iter().map(word)).join(", ")));

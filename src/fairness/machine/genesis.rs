@@ -9,7 +9,7 @@ use revm::bytecode::Bytecode;
 
 use super::{
     Fault, Machine, ProbeFactory, Scope, View, balance,
-    view::{GHOSTS, TIME},
+    view::{GHOSTS, LEAD, TIME},
 };
 use crate::{
     evm::{Env, World, spec_of},
@@ -26,6 +26,8 @@ use crate::{
 pub const FUNDS: U256 = U256::from_limbs([0, 1 << 32, 0, 0]);
 /// That of a block, so that an endless loop soon ends.
 const CALL_GAS: u64 = 60_000_000;
+/// A time far from any block number.
+pub(super) const REAL_TIME: u64 = 1_700_000_000;
 const MAX_STARTS: usize = 256;
 const MAX_DEPLOYMENT_TRIES: usize = 5_000;
 
@@ -45,6 +47,13 @@ pub struct Start {
     pub deployed: Vec<(Vec<DynSolValue>, U256)>,
     world: World,
     notes: Vec<U256>,
+}
+
+/// Values that a constructor does not take.
+#[derive(Default)]
+struct Refusal {
+    way: String,
+    reason: String,
 }
 
 impl Start {
@@ -71,15 +80,13 @@ impl Code<'_> {
 impl<'a> Machine<'a> {
     pub fn new(spec: &'a Spec, code: Code, probe: Option<ProbeFactory<'a>>) -> Result<Self> {
         let mut machine = Self::blank(spec, code, probe);
-        let (mut starts, notes) = match &spec.setup {
+        let mut starts = match &spec.setup {
             Some(test) => machine.set_up(test, code),
             None => machine.deploy_all(code),
-        }
-        .map(|starts| (starts, machine.first_notes()))?;
+        }?;
         machine.base = starts[0].world.clone();
         machine.env.gas_limit = CALL_GAS;
         for start in &mut starts {
-            start.notes = notes.clone();
             for (index, ghost) in spec.ghosts.iter().enumerate() {
                 start.notes[GHOSTS + index] = machine
                     .number(ghost.initial, Scope::of(&start.view()))
@@ -109,6 +116,7 @@ impl<'a> Machine<'a> {
             names: placeholders.iter().map(Address::into_word).collect(),
             placeholders,
             starts: Vec::new(),
+            refused: Vec::new(),
             base: World::default(),
             before: World::default(),
             env: Env { spec: spec_of(code.project.config.evm_version), ..Env::default() },
@@ -132,10 +140,10 @@ impl<'a> Machine<'a> {
         machine
     }
 
-    fn first_notes(&self) -> Vec<U256> {
+    fn first_notes(&self, lead: u64) -> Vec<U256> {
         let counted = self.counters.iter().flatten().count() * self.spec.actors;
         let mut notes = vec![U256::ZERO; self.history_note(self.spec.histories.len()) + counted];
-        notes[TIME] = self.env.block.timestamp;
+        (notes[TIME], notes[LEAD]) = (self.env.block.timestamp + U256::from(lead), U256::from(lead));
         notes
     }
 
@@ -176,7 +184,7 @@ impl<'a> Machine<'a> {
         );
         self.env = fixture.env().clone();
         let mut world = fixture.world().clone();
-        let view = View::new(self.first_notes(), Some(world.clone()), None);
+        let view = View::new(self.first_notes(0), Some(world.clone()), None);
         for (name, getter) in self.spec.names.iter().enumerate().filter_map(|(name, known)| Some((name, known.getter?)))
         {
             let value = self
@@ -194,7 +202,7 @@ impl<'a> Machine<'a> {
         }
         self.fund(&mut world);
         self.before = world.clone();
-        Ok(vec![Start { world, ..Start::default() }])
+        Ok(vec![Start { world, notes: self.first_notes(0), deployed: Vec::new() }])
     }
 
     fn deploy_all(&mut self, code: Code) -> Result<Vec<Start>> {
@@ -213,23 +221,41 @@ impl<'a> Machine<'a> {
         let reader =
             Bytecode::new_legacy(artifact.runtime.linked(|link| self.library(link, code, &mut world, &mut libraries))?);
         self.before = world.clone();
-        let mut starts = vec![Start { world, ..Start::default() }];
-        for (deployment, program) in self.spec.deployments.iter().zip(programs) {
-            let mut next = Vec::new();
+        let leads = [0].into_iter().chain(self.spec.mixes_clocks.then_some(REAL_TIME - 1));
+        let mut starts = Vec::from_iter(leads.map(|lead| Start {
+            world: world.clone(),
+            notes: self.first_notes(lead),
+            deployed: Vec::new(),
+        }));
+        for (place, (deployment, program)) in self.spec.deployments.iter().zip(programs).enumerate() {
+            let (mut next, mut reason) = (Vec::new(), None);
             for start in &starts {
                 let mut world = start.world.clone();
                 world.edit(self.address(self.spec.this()), |account| account.code = reader.clone());
-                let view = View::new(self.first_notes(), Some(world), None);
+                let view = View::new(start.notes.clone(), Some(world), None);
                 for values in written_combinations(&deployment.values).take(MAX_STARTS + 1) {
-                    next.push(self.deploy(start, &view, deployment, &program, &values, code)?);
+                    match self.deploy(start, &view, deployment, &program, &values, code)? {
+                        Ok(start) => next.push(start),
+                        Err(refusal) => {
+                            self.refused.push((place, refusal.way));
+                            reason.get_or_insert(refusal.reason);
+                        }
+                    }
                 }
-                if next.len() > MAX_STARTS {
+                if next.len() + self.refused.len() > MAX_STARTS {
                     return Err(code.problem(
                         &deployment.origin,
                         format!("this makes more than {MAX_STARTS} ways to start"),
                         "list fewer values",
                     ));
                 }
+            }
+            if next.is_empty() {
+                return Err(code.problem(
+                    &deployment.origin,
+                    format!("the constructor of {} reverts: {}", deployment.contract.name, reason.unwrap_or_default()),
+                    "give it other values with `deploy(ARGS) value V`, or start from a test with `setup`",
+                ));
             }
             starts = next;
         }
@@ -245,7 +271,7 @@ impl<'a> Machine<'a> {
         program: &Bytes,
         values: &[Values],
         code: Code,
-    ) -> Result<Start> {
+    ) -> Result<Result<Start, Refusal>> {
         let shortened = |length: usize| {
             Vec::from_iter(
                 values
@@ -257,7 +283,7 @@ impl<'a> Machine<'a> {
             (1..=values.iter().map(|values| values.sources.len()).max().unwrap_or(1)).map(shortened).collect();
         let tries =
             lists.iter().flat_map(|values| (0..combinations(values)).map(move |combination| pick(values, combination)));
-        let mut reason = None;
+        let mut refusal = None;
         for sources in tries.take(MAX_DEPLOYMENT_TRIES) {
             let value_of = |(place, source): (usize, &Source)| {
                 self.value_of(source, deployment.parameters.get(place), Scope::of(view))
@@ -266,26 +292,23 @@ impl<'a> Machine<'a> {
             let mut arguments = chosen.map_err(|fault| self.explain(fault, code))?.unwrap_or_default();
             let ether = arguments.pop().and_then(|ether| ether.as_word()).unwrap_or_default().into();
             let input = [program, &DynSolValue::Tuple(arguments.clone()).abi_encode_params()[..]].concat().into();
-            let deployed = self.with_evm(&start.world, view.time(), |evm| {
+            let deployed = self.with_evm(&start.world, self.clock(view), |evm| {
                 (evm.deploy(self.address(deployment.by), ether, input), evm.state.world())
             });
             let (reply, world) = deployed.map_err(|fault| self.explain(fault, code))?;
             if reply.is_ok() {
-                return Ok(Start {
+                return Ok(Ok(Start {
                     deployed: [start.deployed.clone(), vec![(arguments, ether)]].concat(),
                     world,
-                    notes: Vec::new(),
-                });
+                    notes: start.notes.clone(),
+                }));
             }
-            reason.get_or_insert_with(|| self.show_revert(&reply));
+            refusal.get_or_insert_with(|| Refusal {
+                way: self.show_deployment(deployment, &arguments, ether),
+                reason: self.show_revert(&reply),
+            });
         }
-        let message =
-            format!("the constructor of {} reverts: {}", deployment.contract.name, reason.unwrap_or_default());
-        Err(code.problem(
-            &deployment.origin,
-            message,
-            "give it other values with `deploy(ARGS) value V`, or start from a test with `setup`",
-        ))
+        Ok(Err(refusal.unwrap_or_default()))
     }
 
     fn library(

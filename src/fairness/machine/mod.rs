@@ -9,6 +9,7 @@ mod offers;
 mod parties;
 mod show;
 mod transact;
+mod trials;
 mod view;
 
 use std::{
@@ -21,12 +22,14 @@ use std::{
 
 use alloy_primitives::{Address, B256, Bytes, U256};
 
+use clock::Clock;
 pub use evaluate::{CallFacts, Scope};
 pub use genesis::{Code, FUNDS, Start};
 pub use offers::{Offer, Tx, TxId};
 pub use parties::{Choice, Event, MAX_REENTRIES, Reaction};
 pub use show::{briefly, ether, signed_ether};
 pub use transact::{Detail, Run};
+pub use trials::with_cost_of_trials;
 pub use view::View;
 
 use super::{
@@ -45,6 +48,8 @@ pub struct Machine<'a> {
     placeholders: Vec<Address>,
     /// How the contracts may have been deployed.
     pub starts: Vec<Start>,
+    /// The listed values that a constructor refused, each with the place of its deployment.
+    refused: Vec<(usize, String)>,
     /// The first start's world. States are kept as differences from it.
     base: World,
     /// What `net` compares with.
@@ -119,14 +124,14 @@ impl Machine<'_> {
     }
 
     /// Lends a machine that has a world loaded. Terms ask for other terms, so a thread may need several at once.
-    fn with_evm<T>(&self, world: &World, time: u64, work: impl FnOnce(&mut Evm) -> T) -> Outcome<T> {
+    fn with_evm<T>(&self, world: &World, clock: Clock, work: impl FnOnce(&mut Evm) -> T) -> Outcome<T> {
         thread_local! {
             #[expect(clippy::vec_box, reason = "a machine is moved in and out for every call")]
             static IDLE: RefCell<Vec<Box<Evm>>> = const { RefCell::new(Vec::new()) };
         }
         let mut evm = IDLE.with_borrow_mut(Vec::pop).unwrap_or_default();
         evm.load(world, &self.env);
-        (evm.env.block.timestamp, evm.env.block.number) = (U256::from(time), self.block_number(time));
+        (evm.env.block.timestamp, evm.env.block.number) = (U256::from(clock.time), clock.block);
         evm.probe = self.probe.map(|make| make());
         let result = work(&mut evm);
         let aborted = evm.aborted();

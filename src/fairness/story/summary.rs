@@ -32,6 +32,7 @@ impl Replay<'_> {
                         Reaction::Reject => "rejects a payment",
                         Reaction::Forward(_) => "passes a payment on",
                         Reaction::Reenter(_) => "re-enters",
+                        Reaction::Force => "forces ether in",
                     };
                     Some(format!(", in which {} {deed}", spec.names[choice.actor].name))
                 });
@@ -113,6 +114,8 @@ impl Replay<'_> {
         }
         let held = balance(machine.world(self.last()), machine.address(spec.this()));
         parts.extend((!held.is_zero()).then(|| format!("{} holds {}", spec.contract.name, ether(held))));
+        let start = &self.views[0];
+        parts.extend((!start.lead().is_zero()).then(|| format!("block 1 was at time {}", start.time())));
         if parts.is_empty() { String::new() } else { format!("; {}", listed(&parts)) }
     }
 }

@@ -93,7 +93,7 @@ impl Project {
             let selection = files.iter().map(|&path| (path.to_owned(), json!({ "*": OUTPUTS })));
             self.run(sources, unit, Value::Object(selection.collect()))
         };
-        let outputs = jobs.par_iter().map(compile).collect::<Result<Vec<_>>>()?;
+        let outputs = jobs.par_iter().with_max_len(1).map(compile).collect::<Result<Vec<_>>>()?;
         self.stats().builds += usize::from(outputs.iter().any(|output| !output.from_cache));
         self.reject_errors(sources, &outputs)?;
         let mut artifacts = Vec::new();
@@ -254,9 +254,14 @@ fn split<'a>(sources: &'a Sources, unit: &Unit<'a>, wanted: &impl Fn(&str) -> bo
     // Tests first, largest first: a file that one imports is compiled with it anyway.
     entries.sort_by_key(|path| (!path.ends_with(".t.sol"), std::cmp::Reverse(size(path))));
     let own_bytes: usize = entries.iter().filter(|path| wanted(path)).map(|path| size(path)).sum();
-    let processes = (1 + own_bytes / BYTES_PER_PROCESS).min(rayon::current_num_threads()).min(MAX_PROCESSES);
-    let mut shares = vec![(0, Vec::new()); processes];
-    let mut assigned = BTreeSet::new();
+    let threads = rayon::current_num_threads().min(MAX_PROCESSES);
+    let mut imports = BTreeSet::new();
+    if sources.imports_apart && threads > 1 {
+        imports = sources.closure(entries.iter().copied());
+        imports.retain(|path| wanted(path) && !unit.entries.contains(path));
+    }
+    let mut shares = vec![(0, Vec::new()); (1 + own_bytes / BYTES_PER_PROCESS).min(threads)];
+    let mut assigned = imports.clone();
     for entry in entries {
         let (load, files) = shares.iter_mut().min_by_key(|(load, _)| *load).expect("at least one process");
         for path in sources.closure([entry]).into_iter().filter(|path| wanted(path) && assigned.insert(*path)) {
@@ -264,7 +269,11 @@ fn split<'a>(sources: &'a Sources, unit: &Unit<'a>, wanted: &impl Fn(&str) -> bo
             files.push(path);
         }
     }
-    shares.into_iter().map(|(_, files)| files).filter(|files| !files.is_empty()).collect()
+    [Vec::from_iter(imports)]
+        .into_iter()
+        .chain(shares.into_iter().map(|(_, files)| files))
+        .filter(|files| !files.is_empty())
+        .collect()
 }
 
 fn parse_tree(json: &str) -> Result<Map<String, Value>> {

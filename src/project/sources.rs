@@ -26,6 +26,7 @@ pub struct Sources {
     files: BTreeMap<String, File>,
     pub(super) warnings_allowed: bool,
     pub(super) comparable: bool,
+    pub(super) imports_apart: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -80,6 +81,11 @@ impl Sources {
     /// Has these compiled with the optimizer and with no hash of the sources, so that like code gives like bytes.
     pub fn make_comparable(&mut self) {
         (self.comparable, self.warnings_allowed) = (true, true);
+    }
+
+    /// Says that the entry files hold no code of their imports, so that other solc processes can compile those.
+    pub fn compile_imports_apart(&mut self) {
+        self.imports_apart = true;
     }
 
     /// The files that a file imports directly.

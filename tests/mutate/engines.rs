@@ -3,7 +3,7 @@
 use scx::mutate::results::{Report, Status};
 
 use crate::{
-    project::{mutant, project, statuses},
+    project::{mutant, project, report, statuses},
     support::{SOLC, Scratch},
 };
 
@@ -91,6 +91,37 @@ fn on_arithmetic_that_wraps_in_one_place_only() {
     );
     let report = agreed(&scratch, &["--operators", "UCK"]);
     assert_eq!(Vec::from_iter(statuses(&report).into_values()), [Status::Killed, Status::Survived]);
+}
+
+#[test]
+fn via_ir_where_tests_fetch_the_code_that_they_deploy() {
+    let scratch = project(
+        "struct Terms { uint8 fee; string name; }
+        uint256 public fee; address public owner = msg.sender;
+        constructor(Terms memory terms, bytes32) { require(terms.fee < 9, 'dear'); fee = terms.fee; }",
+        "",
+    );
+    let tests = "import {A as B} from '../src/A.sol';
+        interface Vm { function prank(address) external; function expectRevert(bytes calldata) external; }
+        contract T {
+            Vm constant vm = Vm(0x7109709ECfa91a80626fF3989D68f67F5b1DD12D);
+            B first = new B(B.Terms(3, 'a'), 'tag');
+            function test_fee() public view { require(first.fee() == 3); }
+            function test_prank() public { vm.prank(address(7)); require(new B(B.Terms(1, ''), 0).owner() == address(7)); }
+            function test_revert() public { vm.expectRevert('dear'); new B(B.Terms(9, ''), 0); }
+            function test_salt() public {
+                bytes32 hash = keccak256(bytes.concat(type(B).creationCode, abi.encode(B.Terms(1, ''), 0)));
+                address made = address(new B{salt: 0}(B.Terms(1, ''), 0));
+                require(uint160(made) == uint160(uint256(keccak256(abi.encodePacked(hex'ff', this, uint256(0), hash)))));
+            }
+        }";
+    scratch.write("test/A.t.sol", tests);
+    let expected = statuses(&agreed(&scratch, &["--operators", "SDL,ROR,AVR"]));
+    scratch.configure("optimizer = true\nvia_ir = true");
+    let ran = scratch.scx(&["mutate", "--json", "-vv", "--operators", "SDL,ROR,AVR"]).exits(0);
+    assert!(!ran.stderr.contains("have to hold"), "{}", ran.stderr);
+    let report = report(&ran);
+    assert_eq!((statuses(&report), report.scx.cost.builds), (expected, 1));
 }
 
 #[test]

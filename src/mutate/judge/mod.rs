@@ -54,7 +54,7 @@ pub fn in_process(project: &Project, suites: &Suites, test_files: &BTreeSet<&str
     docket.progress.stage("Compiling", None);
     let sources = suites.sources_for(test_files.iter().copied());
     let changes = loaded.iter().map(|&mutant| (mutant, &docket.mutants[mutant].change));
-    let (builds, unwoven) = weave::build(project, &sources, changes.collect())?;
+    let (builds, unwoven) = weave::build_with_tests(project, &sources, changes.collect())?;
 
     docket.progress.stage("Running the tests unmutated", None);
     let runner = Runner::new(project, &suites.sources, &builds[0].build, &suites.filter)?;

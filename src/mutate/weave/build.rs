@@ -11,6 +11,7 @@ use regex::Regex;
 use super::{
     blame::{Remedy, remedy},
     constants,
+    detach::tests_detached,
     helpers::Dialect,
     host::Host,
     plan::{Plan, Site},
@@ -36,6 +37,22 @@ type Mutants<'a> = BTreeMap<usize, &'a Change<'a>>;
 /// Where the project itself does not compile, that is the error.
 pub fn build<'a>(project: &Project, sources: &Sources, mutants: Mutants<'a>) -> Result<(Vec<Woven>, Vec<usize>)> {
     build_with(project, sources, mutants, &|sources| project.build(sources))
+}
+
+/// [`build`], for a caller that runs the tests with their cheatcodes.
+pub fn build_with_tests<'a>(
+    project: &Project,
+    sources: &Sources,
+    mutants: Mutants<'a>,
+) -> Result<(Vec<Woven>, Vec<usize>)> {
+    let mutated = mutants.values().map(|change| change.path()).collect();
+    if let Some(detached) = tests_detached(project, sources, &mutated)? {
+        match rejection(build(project, &detached, mutants.clone()))? {
+            Ok(built) => return Ok(built),
+            Err(failure) => (project.trace)(&format!("the tests have to hold the code that they deploy: {failure}")),
+        }
+    }
+    build(project, sources, mutants)
 }
 
 type Compile<'c> = &'c dyn Fn(&Sources) -> Result<Build>;

@@ -6,6 +6,7 @@
 mod blame;
 mod build;
 mod constants;
+mod detach;
 mod difference;
 mod helpers;
 mod host;
@@ -14,5 +15,5 @@ mod probes;
 mod render;
 mod stack;
 
-pub use build::{Woven, build, build_with};
+pub use build::{Woven, build, build_with, build_with_tests};
 pub use probes::{Observation, Recorder, Switch, Switchboard};

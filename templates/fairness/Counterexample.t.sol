@@ -8,10 +8,15 @@ pragma experimental ABIEncoderV2;
 //
 // {{ summary }}
 //
-{% if is_judged %}
+{% if steps_back %}
+// The test fails while this run breaks the property. It passes once the property holds throughout its last call, or a call is refused.
+{% elif is_judged %}
 // The test fails while this run breaks the property. It passes once the property holds at its end, or a call is refused.
 {% else %}
 // The test fails while this run goes exactly as it did. It passes once a call or the state at the end is different.
+{% if is_lapse %}
+// It cannot evaluate the property inside the last call, so a fix that changes only those moments leaves it failing.
+{% endif %}
 {% endif %}
 
 IMPORTS
@@ -23,6 +28,18 @@ interface ScxVm {
     function roll(uint256 number) external;
     function etch(address account, bytes calldata code) external;
     function load(address account, bytes32 slot) external view returns (bytes32);
+{% if steps_back %}
+    function store(address account, bytes32 slot, bytes32 value) external;
+    function startStateDiffRecording() external;
+    function stopAndReturnStateDiff() external returns (AccountAccess[] memory);
+
+    struct StorageAccess { address account; bytes32 slot; bool isWrite; bytes32 previousValue; bytes32 newValue; bool reverted; }
+    struct AccountAccess {
+        uint256 forkId; uint256 chainId; uint8 kind; address account; address accessor; bool initialized;
+        uint256 oldBalance; uint256 newBalance; bytes deployedCode; uint256 value; bytes data; bool reverted;
+        StorageAccess[] storageAccesses;
+    }
+{% endif %}
 }
 {% if needs_balances %}
 
@@ -91,6 +108,12 @@ contract {{ contract }}_{{ name }}_Test {% if setup %}is {{ setup }} {% endif %}
     mapping(address => uint256) scxFirst;
     mapping(address => uint256) scxBefore;
 {% endif %}
+{% if steps_back %}
+
+    // A payment if it has an amount, else a write
+    struct ScxChange { address account; address payer; uint256 amount; bytes32 slot; bytes32 previous; }
+    ScxChange[] scxChanges;
+{% endif %}
 
     function test_{{ name }}() public {
 {% for party in parties if party.is_actor %}
@@ -124,6 +147,35 @@ contract {{ contract }}_{{ name }}_Test {% if setup %}is {{ setup }} {% endif %}
             deployed := create(value, add(code, 32), mload(code))
         }
         require(deployed != address(0), "the deployment fails");
+    }
+{% endif %}
+{% if steps_back %}
+
+    function scxNoteChanges() internal {
+        ScxVm.AccountAccess[] memory accesses = SCX_VM.stopAndReturnStateDiff();
+        for (uint256 i; i < accesses.length; i++) {
+            ScxVm.AccountAccess memory access = accesses[i];
+            // A call, a creation or a selfdestruct
+            bool pays = access.value > 0 && (access.kind == 0 || access.kind == 4 || access.kind == 5);
+            if (pays && !access.reverted) scxChanges.push(ScxChange(access.account, access.accessor, access.value, 0, 0));
+            for (uint256 j; j < access.storageAccesses.length; j++) {
+                ScxVm.StorageAccess memory word = access.storageAccesses[j];
+                if (word.isWrite && !word.reverted) scxChanges.push(ScxChange(word.account, address(0), 0, word.slot, word.previousValue));
+            }
+        }
+    }
+
+    function scxUndoChange() internal returns (bool) {
+        if (scxChanges.length == 0) return false;
+        ScxChange memory change = scxChanges[scxChanges.length - 1];
+        scxChanges.pop();
+        if (change.amount == 0) {
+            SCX_VM.store(change.account, change.slot, change.previous);
+        } else {
+            SCX_VM.deal(change.account, change.account.balance - change.amount);
+            SCX_VM.deal(change.payer, change.payer.balance + change.amount);
+        }
+        return true;
     }
 {% endif %}
 {% if not is_judged %}

@@ -11,6 +11,7 @@ mod examples;
 mod language;
 mod mistakes;
 mod reports;
+mod throughout;
 mod traps;
 mod unannotated;
 

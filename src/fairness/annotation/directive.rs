@@ -58,6 +58,7 @@ pub enum Habit {
 #[derive(Clone, Debug)]
 pub enum Claim {
     Always(Expression),
+    Throughout(Expression),
     Ensures(Subject, Expression),
     Outcome {
         subject: Subject,

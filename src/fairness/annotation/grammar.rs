@@ -11,7 +11,7 @@ use crate::{
     syntax::Span,
 };
 
-const KEYWORDS: [&str; 21] = [
+const KEYWORDS: [&str; 22] = [
     "actors",
     "deploy",
     "setup",
@@ -27,6 +27,7 @@ const KEYWORDS: [&str; 21] = [
     "after",
     "depth",
     "always",
+    "throughout",
     "ensures",
     "succeeds",
     "reverts",
@@ -252,6 +253,7 @@ impl<'a> Input<'a> {
         }
         Ok(match kind {
             "always" => Claim::Always(self.expression(&[])?),
+            "throughout" => Claim::Throughout(self.expression(&[])?),
             "ensures" => Claim::Ensures(subject, self.expression(&[])?),
             "succeeds" | "reverts" => {
                 Claim::Outcome { subject, succeeds: kind == "succeeds", when: self.expression(&[])? }

@@ -15,7 +15,7 @@ use crate::{
     },
 };
 
-const CLOCKS: Opcodes = Opcodes::of(&[opcode::TIMESTAMP, opcode::NUMBER]);
+pub(super) const CLOCKS: Opcodes = Opcodes::of(&[opcode::TIMESTAMP, opcode::NUMBER]);
 /// The optimiser tests for equality by subtracting.
 const COMPARISONS: Opcodes = Opcodes::of(&[opcode::LT, opcode::GT, opcode::SLT, opcode::SGT, opcode::EQ, opcode::SUB]);
 /// Some eight years: how far ahead a change of behaviour is looked for, where it cannot be calculated.
@@ -146,7 +146,7 @@ impl Machine<'_> {
     /// The terms of properties, each with the calls that it is about.
     pub(super) fn find_timed_terms(&self) -> Vec<(TermId, Option<On>)> {
         let terms = self.spec.properties.iter().flat_map(|property| match &property.claim {
-            Claim::Always(term) => vec![(*term, None)],
+            Claim::Always(term) | Claim::Throughout(term) => vec![(*term, None)],
             Claim::Ensures(cases) | Claim::Outcome { cases, .. } => {
                 cases.iter().map(|case| (case.term, Some(case.on))).collect()
             }

@@ -2,10 +2,11 @@
 
 use alloy_dyn_abi::DynSolType;
 use alloy_primitives::{Address, B256, Bytes, U256};
+use revm::{bytecode::opcode, interpreter::Interpreter};
 
 use super::{Fault, Machine, Outcome, View, balance};
 use crate::{
-    evm::{Call, Create, Evm, Hooks, Reply, Status},
+    evm::{Call, Create, Evm, Hooks, Opcodes, Reply, Status},
     fairness::{
         instrument::ORACLE,
         solidity::is_word,
@@ -61,8 +62,11 @@ impl Machine<'_> {
     }
 
     pub(super) fn evaluate_in(&self, contract: Address, term: TermId, scope: Scope) -> Outcome<Bytes> {
-        let mut oracle = Oracle { machine: self, scope, fault: None };
+        let mut oracle = Oracle { machine: self, term, scope, fault: None };
         let reply = self.with_evm(self.world(scope.now), self.clock(scope.now), |evm| {
+            if self.throughout.iter().any(|&(_, known)| known == term) {
+                evm.set_traps(Opcodes::of(&[opcode::TLOAD]));
+            }
             self.call_term(evm, contract, term, scope, &mut oracle)
         })?;
         match oracle.fault {
@@ -156,6 +160,7 @@ fn field(list: &[Parameter], place: usize, encoded: &[u8]) -> Bytes {
 
 struct Oracle<'a> {
     machine: &'a Machine<'a>,
+    term: TermId,
     scope: Scope<'a>,
     fault: Option<Fault>,
 }
@@ -176,5 +181,11 @@ impl Hooks for Oracle<'_> {
 
     fn create(&mut self, evm: &mut Evm, create: Create) -> Reply {
         evm.run_create(&create, self)
+    }
+
+    /// A world has no transient storage, so inside a transaction `TLOAD` would give a false zero.
+    fn before(&mut self, _: &mut Evm, _: &mut Interpreter, _: u8) -> Result<(), Bytes> {
+        self.fault = Some(Fault::Reverted(self.term, "`throughout` cannot read transient storage".into()));
+        Err(Bytes::new())
     }
 }

@@ -127,6 +127,7 @@ impl<'a> Machine<'a> {
                 .map(|function| is_observed(On::Call(function)) || is_remembered(function))
                 .collect(),
             observes_every_step: is_observed(On::EveryStep),
+            throughout: spec.throughout().collect(),
             timed_terms: Vec::new(),
             counters,
             fixed_offers: (0..spec.lines.len() * spec.actors).map(|_| OnceLock::new()).collect(),

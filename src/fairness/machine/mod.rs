@@ -5,6 +5,7 @@ mod clock;
 mod describe;
 mod evaluate;
 mod genesis;
+mod moments;
 mod offers;
 mod parties;
 mod show;
@@ -63,6 +64,8 @@ pub struct Machine<'a> {
     /// For each function, whether its calls update a ghost or must ensure something.
     is_observed: Vec<bool>,
     observes_every_step: bool,
+    /// The `throughout` terms, each with its property.
+    throughout: Vec<(usize, TermId)>,
     /// The terms of properties that may read the clock, each with the calls that it is about.
     timed_terms: Vec<(TermId, Option<On>)>,
     /// For each line that has a `times`, where its counts start among a state's notes.

@@ -1,9 +1,9 @@
 //! What receivers do inside a transaction, and which calls in it must be judged.
 
 use alloy_primitives::{Address, Bytes, U256};
-use revm::interpreter::Interpreter;
+use revm::{bytecode::opcode, interpreter::Interpreter};
 
-use super::{Fault, Machine, Offer, Outcome, TxId, View};
+use super::{Fault, Machine, Offer, Outcome, TxId, View, moments::Moments};
 use crate::{
     evm::{Call, CallScheme, Create, Evm, Hooks, Reply, Status, World},
     fairness::spec::{Entry, FunctionId, Habit, NameId},
@@ -62,6 +62,7 @@ pub(super) struct Parties<'a> {
     picks: &'a [usize],
     pub choices: Vec<Choice>,
     pub frames: Vec<Frame>,
+    pub moments: Moments,
     /// The line and the actor of each call that is under way or has succeeded.
     pub counted: Vec<(usize, NameId)>,
     pub events: Option<Vec<Event>>,
@@ -82,6 +83,7 @@ impl<'a> Parties<'a> {
             picks,
             choices,
             frames,
+            moments: Moments::default(),
             counted,
             events,
             is_void: false,
@@ -96,6 +98,7 @@ impl<'a> Parties<'a> {
     }
 
     fn enter(&mut self, evm: &mut Evm, call: Call) -> Reply {
+        self.moments.note_payment(evm, &call);
         let is_message = matches!(call.scheme, CallScheme::Call | CallScheme::StaticCall);
         let function = is_message.then(|| self.machine.function_called(&call)).flatten();
         let Some(function) = function.filter(|&function| self.machine.is_observed[function]) else {
@@ -115,6 +118,7 @@ impl<'a> Parties<'a> {
     }
 
     fn pay(&mut self, evm: &mut Evm, call: &Call, actor: NameId) -> Outcome<Reply> {
+        self.moments.note_payment(evm, call);
         let checkpoint = evm.state.checkpoint();
         let reply = evm.run_call(call, self);
         if !reply.is_ok() || self.is_void {
@@ -124,6 +128,7 @@ impl<'a> Parties<'a> {
         let mut reaction = self.choose(evm, actor, call.value, on_stipend)?;
         if reaction == Reaction::Force {
             let this = self.machine.address(self.machine.spec.this());
+            self.moments.note(evm);
             self.is_void |= evm.state.transfer(call.target, this, U256::ONE).is_err();
             self.tell(Event::Forced { from: call.target });
             reaction = self.choose(evm, actor, call.value, on_stipend)?;
@@ -204,8 +209,12 @@ impl Hooks for Parties<'_> {
         if evm.depth() == 0 {
             return evm.run_call(&call, self);
         }
-        let (frames, counted, events) =
-            (self.frames.len(), self.counted.len(), self.events.as_ref().map_or(0, Vec::len));
+        let (frames, moments, counted, events) = (
+            self.frames.len(),
+            self.moments.worlds.len(),
+            self.counted.len(),
+            self.events.as_ref().map_or(0, Vec::len),
+        );
         let (from, to, amount) = (call.caller, call.target, call.transfer().unwrap_or_default());
         if !amount.is_zero() {
             self.tell(Event::Paid { from, to, amount });
@@ -223,6 +232,7 @@ impl Hooks for Parties<'_> {
         };
         if !reply.is_ok() {
             self.frames.truncate(frames);
+            self.moments.worlds.truncate(moments);
             self.counted.truncate(counted);
             self.events.iter_mut().for_each(|told| told.truncate(events));
             if receiver.is_some() && reply.status == Status::Revert {
@@ -233,17 +243,22 @@ impl Hooks for Parties<'_> {
     }
 
     fn create(&mut self, evm: &mut Evm, create: Create) -> Reply {
-        let (frames, counted) = (self.frames.len(), self.counted.len());
+        let (frames, moments, counted) = (self.frames.len(), self.moments.worlds.len(), self.counted.len());
+        self.moments.note(evm);
         let reply = evm.run_create(&create, self);
         if !reply.is_ok() {
             self.frames.truncate(frames);
+            self.moments.worlds.truncate(moments);
             self.counted.truncate(counted);
         }
         reply
     }
 
-    fn before(&mut self, _: &mut Evm, _: &mut Interpreter, _: u8) -> Result<(), Bytes> {
-        self.read_clock = true;
+    fn before(&mut self, evm: &mut Evm, _: &mut Interpreter, trapped: u8) -> Result<(), Bytes> {
+        match trapped {
+            opcode::TIMESTAMP | opcode::NUMBER => self.read_clock = true,
+            _ => self.moments.note(evm),
+        }
         Ok(())
     }
 }

@@ -1,11 +1,12 @@
 //! The steps of a run: a call in each way that its receivers can take it, a wait, and forced ether.
 
 use alloy_primitives::{Address, Bytes, U256};
-use revm::bytecode::opcode;
 
 use super::{
     CallFacts, Choice, Event, Fault, Machine, Outcome, Scope, Tx, View,
+    clock::CLOCKS,
     evaluate::ANY_CALLER,
+    moments::CHANGES,
     parties::Parties,
     view::{FORCED, GHOSTS, TIME, WAITS},
 };
@@ -35,10 +36,12 @@ pub struct Run {
     /// None if it reverts.
     pub after: Option<View>,
     pub choices: Vec<Choice>,
-    /// The `ensures` properties that it breaks.
+    /// The `ensures` and `throughout` properties that it breaks.
     pub broken: Bits,
     /// Those of them that a nested call breaks.
     pub broken_inside: Bits,
+    /// Those that are false at some moment but true again at the end, each with the first such moment.
+    pub lapses: Vec<(usize, View)>,
     pub output: Bytes,
     pub events: Vec<Event>,
     /// Why it reverts, if it is narrated.
@@ -92,20 +95,22 @@ impl Machine<'_> {
     pub fn run(&self, view: &View, tx: &Tx, picks: &[usize], detail: Detail) -> Outcome<Run> {
         let function = self.spec.lines[tx.line].function;
         let is_observed = self.is_observed[function] || self.observes_every_step;
+        let wants_moments = detail >= Detail::Judged && !self.throughout.is_empty();
         let is_told = matches!(detail, Detail::Told | Detail::Narrated);
         let mut parties = Parties::new(self, view, picks, is_told);
         parties.counted.push((tx.line, tx.actor));
+        parties.moments.are_wanted = wants_moments;
         let (reply, after, work) = self.with_evm(self.world(view), self.clock(view), |evm| {
-            if self.has_hidden_deadlines() {
-                evm.set_traps(Opcodes::of(&[opcode::TIMESTAMP, opcode::NUMBER]));
-            }
+            let traps = |is_wanted: bool, opcodes: Opcodes| if is_wanted { opcodes } else { Opcodes::NONE };
+            evm.set_traps(traps(self.has_hidden_deadlines(), CLOCKS) | traps(wants_moments, CHANGES));
             let reply =
                 evm.execute(self.address(tx.actor), Some(self.target(tx)), tx.value, tx.input.clone(), &mut parties);
+            parties.moments.note(evm);
             evm.state.commit();
             let after = (reply.is_ok() && !parties.is_void).then(|| self.view_after(view, &mut evm.state, is_observed));
             (reply, after, evm.meter.work)
         })?;
-        let Parties { choices, frames, counted, events, is_void, read_clock, fault, .. } = parties;
+        let Parties { choices, frames, moments, counted, events, is_void, read_clock, fault, .. } = parties;
         fault.map_or(Ok(()), Err)?;
         let reason = if is_told && !reply.is_ok() { self.show_revert(&reply) } else { String::new() };
         let (events, cost) = (events.unwrap_or_default(), 1 + (work / GAS_PER_COST) as u32);
@@ -133,6 +138,9 @@ impl Machine<'_> {
             let call = CallFacts { output: &run.output, ..self.facts(tx) };
             run.broken = self.observe(&[On::Call(function), On::EveryStep], &mut after, view, &call, detail)?;
             run.cost += 1;
+        }
+        if wants_moments {
+            self.judge_moments(view, moments, &after, &mut run)?;
         }
         Ok(Run { after: Some(after), broken: run.broken | run.broken_inside, ..run })
     }
@@ -194,7 +202,10 @@ impl Machine<'_> {
     }
 
     fn finish_step(&self, view: &View, mut after: View, detail: Detail) -> Outcome<Run> {
-        let broken = self.observe(&[On::EveryStep], &mut after, view, &CallFacts::default(), detail)?;
+        let mut broken = self.observe(&[On::EveryStep], &mut after, view, &CallFacts::default(), detail)?;
+        if detail >= Detail::Judged {
+            broken |= self.false_at(&after, view)?;
+        }
         Ok(Run { after: Some(after), broken, cost: 1, ..Run::default() })
     }
 }

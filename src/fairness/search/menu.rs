@@ -114,10 +114,13 @@ impl Space<'_> {
         let (machine, spec, view) = (self.machine, self.machine.spec, &self.view(chain));
         let (mut menu, mut timed) = (Menu::default(), Vec::new());
         for (index, property) in spec.properties.iter().enumerate() {
-            if matches!(property.claim, Claim::Always(_) | Claim::Can(_) | Claim::Temporal { .. }) {
+            if matches!(
+                property.claim,
+                Claim::Always(_) | Claim::Throughout(_) | Claim::Can(_) | Claim::Temporal { .. }
+            ) {
                 machine.try_premise(index, property.premise, Scope::of(view));
             }
-            if let Claim::Always(term) = property.claim
+            if let Claim::Always(term) | Claim::Throughout(term) = property.claim
                 && !machine.holds(term, Scope::of(view))?
             {
                 menu.failures.push((index, None));

@@ -32,6 +32,9 @@ impl<'a> Builder<'a> {
             "possible" | "surely" | "upon" if scope.moment == Moment::Signing => {
                 Some("it cannot stand in a call's arguments")
             }
+            "possible" | "surely" | "upon" if scope.moment == Moment::Midway && !scope.is_moved => {
+                Some("no transaction can begin inside another; in `throughout`, it may stand inside `old`")
+            }
             _ => None,
         };
         if let Some(help) = refusal {

@@ -32,6 +32,8 @@ pub(super) enum Moment {
     AfterCall,
     /// In a state that has an earlier one to compare with, but no one call that led to it.
     Later,
+    /// The same, but a transaction may be under way.
+    Midway,
     /// The contract's own code, where this language's names mean nothing.
     Code,
 }
@@ -63,7 +65,7 @@ impl<'a> Builder<'a> {
     pub fn scope(&self, placed: &Placed<'a>, moment: Moment) -> Scope<'a> {
         // An interface has no code, so its directives are read in the contract that implements it.
         let host = if placed.contract.string("contractKind") == "contract" { placed.contract } else { self.contract };
-        let has_past = matches!(moment, Moment::AfterCall | Moment::Later);
+        let has_past = matches!(moment, Moment::AfterCall | Moment::Later | Moment::Midway);
         Scope {
             host,
             path: &placed.contract.file().path,

@@ -258,6 +258,7 @@ pub struct Property {
 #[derive(Clone, Debug)]
 pub enum Claim {
     Always(TermId),
+    Throughout(TermId),
     Ensures(Vec<Condition>),
     Outcome {
         succeeds: bool,
@@ -313,6 +314,14 @@ impl Spec {
 
     pub fn has_temporal_property(&self) -> bool {
         !self.atoms.is_empty()
+    }
+
+    /// The `throughout` terms, each with its property.
+    pub fn throughout(&self) -> impl Iterator<Item = (usize, TermId)> {
+        self.properties.iter().enumerate().filter_map(|(index, property)| match property.claim {
+            Claim::Throughout(term) => Some((index, term)),
+            _ => None,
+        })
     }
 
     /// The `ensures` conditions, each with its property.

@@ -27,6 +27,11 @@ impl<'a> Builder<'a> {
                 premise = self.premise(expression, &state)?;
                 Claim::Always(self.condition(expression, &state)?)
             }
+            annotation::Claim::Throughout(expression) => {
+                let midway = self.scope(placed, Moment::Midway);
+                premise = self.premise(expression, &midway)?;
+                Claim::Throughout(self.condition(expression, &midway)?)
+            }
             annotation::Claim::Ensures(subject, expression) => {
                 let mut conditions = Vec::new();
                 for (on, scope) in self.scopes_after(subject, placed)? {

@@ -25,7 +25,7 @@ impl Replay<'_> {
         let words: Vec<_> = text.split(|character: char| !character.is_alphanumeric() && character != '_').collect();
         let is_named =
             |label: &str| !label.contains('[') && words.contains(&label.split('.').next().unwrap_or_default());
-        let mut rows = self.rows();
+        let mut rows = self.rows(&self.views);
         rows.retain(|(label, values)| is_named(label) || values.iter().any(|value| *value != values[0]));
         let scene = |(step, sent): (usize, Vec<Sent>)| Scene {
             messages: sent
@@ -103,9 +103,9 @@ impl Replay<'_> {
     }
 
     /// Each thing that can be shown, with its value in each state.
-    fn rows(&self) -> Vec<(String, Vec<String>)> {
+    pub(super) fn rows(&self, views: &[View]) -> Vec<(String, Vec<String>)> {
         let (machine, spec) = (self.machine, self.machine.spec);
-        let row = |label: String, value: &dyn Fn(&View) -> String| (label, self.views.iter().map(value).collect());
+        let row = |label: String, value: &dyn Fn(&View) -> String| (label, views.iter().map(value).collect());
         let mut rows = vec![row("time".into(), &|view| view.time().to_string())];
         for watch in &spec.watches {
             rows.push(row(watch.label.clone(), &|view| {

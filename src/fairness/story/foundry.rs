@@ -2,7 +2,7 @@
 //!
 //! Calls are made by signature, so the test still compiles, and passes, once a fix has changed a function. The end
 //! is judged by the property's own expression where an heir of the contract can evaluate it, and otherwise by the
-//! state that the run left.
+//! state that the run left. For `throughout`, the test undoes the last call change by change, and judges each moment.
 
 use std::collections::BTreeSet;
 
@@ -40,16 +40,28 @@ impl Replay<'_> {
         let mut reader = Reader::default();
         let judged = self.judged_term(plan).and_then(|term| self.read(term, plan.contract, &mut reader));
         let reader = if judged.is_some() { reader } else { Reader::default() };
+        let steps_back = judged.is_some()
+            && plan.property.is_some_and(|property| matches!(property.claim, Claim::Throughout(_)))
+            && matches!(self.acts.last(), Some(Act::Call { .. }));
         let mut body = Vec::new();
         for state in 0..=self.acts.len() {
             body.extend(reader.reads.iter().filter(|(at, _)| *at == state).map(|(_, read)| read.clone()));
             if reader.needs_balances && state + 1 == self.acts.len() {
                 body.push("scxNoteBalances(scxBefore);".into());
             }
+            if steps_back && state + 1 == self.acts.len() {
+                body.push("SCX_VM.startStateDiffRecording();".into());
+            }
             body.extend(self.acts.get(state).into_iter().flat_map(|act| self.act(act, state + 1)));
         }
         let failure = string_literal(format!("{}: {}", plan.name, plan.summary).as_bytes());
         match &judged {
+            Some(call) if steps_back => body.extend([
+                String::new(),
+                "// Each moment of that call, from the last to the first".into(),
+                "scxNoteChanges();".into(),
+                format!("do {{ require({call}, {failure}); }} while (scxUndoChange());"),
+            ]),
             Some(call) => body.extend([String::new(), format!("require({call}, {failure});")]),
             None => body.extend(self.pinned_end(plan, &failure)),
         }
@@ -91,7 +103,8 @@ impl Replay<'_> {
             text => line(plan.text), summary => line(plan.summary), funds => FUNDS.to_string(), body, constructor,
             setup => spec.setup.as_ref().map(|test| test.name.clone()), parties => Vec::from_iter(parties), deployments => Vec::from_iter(deployments),
             functions => reader.functions, needs_balances => reader.needs_balances, has_receivers => spec.has_habits(), is_judged => judged.is_some(),
-            start_time => self.views[0].time(),
+            start_time => self.views[0].time(), steps_back,
+            is_lapse => plan.property.is_some_and(|property| self.lapse(property).is_some()),
         };
         let mut environment = Environment::new();
         environment.set_syntax(

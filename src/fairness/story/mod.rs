@@ -13,7 +13,7 @@ use super::{
     machine::{Detail, Machine, Outcome, Run, Tx, View},
     results::TraceCall,
     search::{Action, Space, Step, Witness},
-    spec::Bits,
+    spec::{Bits, Property},
 };
 
 pub struct Replay<'a> {
@@ -124,6 +124,18 @@ impl<'a> Replay<'a> {
             Some(Act::Wait(_, broken) | Act::Force(_, broken)) => *broken,
             _ => 0,
         }
+    }
+
+    fn is_broken(&self, property: &Property) -> bool {
+        let mut properties = self.machine.spec.properties.iter().enumerate();
+        properties.any(|(index, known)| known.name == property.name && self.broken() >> index & 1 == 1)
+    }
+
+    /// The moment inside the last call at which a property is false, if it is true again at the end.
+    fn lapse(&self, property: &Property) -> Option<&View> {
+        let Some(Act::Call { run, .. }) = self.acts.last() else { return None };
+        let is_of_it = |index: usize| self.machine.spec.properties[index].name == property.name;
+        run.lapses.iter().find(|(index, _)| is_of_it(*index)).map(|(_, moment)| moment)
     }
 
     pub fn trace(&self) -> Vec<TraceCall> {

@@ -22,11 +22,13 @@ pub(super) struct Reader {
 }
 
 impl Replay<'_> {
-    /// The term that is false at the end, if the test could evaluate it there.
+    /// The term that is false at the end or inside the last call, if the test could evaluate it there.
     pub(super) fn judged_term(&self, plan: &TestPlan) -> Option<TermId> {
         let (machine, property) = (self.machine, plan.property.filter(|_| self.machine.spec.setup.is_none())?);
         match (&property.claim, self.acts.last()) {
             (Claim::Always(term), _) => Some(*term),
+            // Where the state itself breaks it, `old` is not the state before the last act.
+            (Claim::Throughout(term), last) if last.is_none() || self.is_broken(property) => Some(*term),
             (Claim::Ensures(conditions), Some(Act::Call { tx, run, .. })) if run.broken_inside == 0 => {
                 let is_on = |on: On| [On::EveryStep, On::Call(machine.spec.lines[tx.line].function)].contains(&on);
                 conditions.iter().find(|condition| is_on(condition.on)).map(|condition| condition.term)

@@ -8,6 +8,9 @@ use crate::fairness::{
     spec::{Claim, Property},
 };
 
+/// Of a moment inside a call.
+const MAX_VALUES: usize = 4;
+
 /// "a", "a and b", "a, b and c".
 pub fn listed(items: &[String]) -> String {
     match items {
@@ -45,7 +48,10 @@ impl Replay<'_> {
         let what = match &property.claim {
             Claim::Ensures(_) if let Some(loss) = self.loss_to_overtaking() => return loss,
             Claim::Ensures(conditions) => format!("After {moment}, `{}` is false", text(conditions[0].term)),
-            Claim::Always(term) => format!("After {moment}, `{}` is false", text(*term)),
+            Claim::Throughout(term) if let Some(lapse) = self.lapse(property) => {
+                return format!("Inside {moment}, `{}` is false for a moment{}.", text(*term), self.values_at(lapse));
+            }
+            Claim::Always(term) | Claim::Throughout(term) => format!("After {moment}, `{}` is false", text(*term)),
             Claim::Outcome { succeeds, cases } => {
                 let comma = if moment.contains(", in which") { "," } else { "" };
                 format!(
@@ -68,6 +74,16 @@ impl Replay<'_> {
             },
         };
         format!("{what}{}.", self.standing())
+    }
+
+    /// What is different at a moment inside the last call, since the chart shows only the states around it.
+    fn values_at(&self, moment: &View) -> String {
+        let views = [moment, &self.views[self.acts.len() - 1], self.last()].map(View::clone);
+        let changed =
+            self.rows(&views).into_iter().filter(|(_, values)| values.iter().any(|value| *value != values[0]));
+        let parts: Vec<_> =
+            changed.take(MAX_VALUES).map(|(label, values)| format!("{label} is {}", values[0])).collect();
+        if parts.is_empty() { String::new() } else { format!(", when {}", listed(&parts)) }
     }
 
     fn gain(&self, tx: &Tx, before: &View, after: &View) -> I256 {

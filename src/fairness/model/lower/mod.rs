@@ -131,6 +131,10 @@ pub fn lower(
         (!spec.frontrunners.is_empty(), "a front-runner"),
     ];
     beyond.iter().try_for_each(|&(is_so, what)| if is_so { Err(refusal(what)) } else { Ok(()) })?;
+    if let Some((property, _)) = spec.throughout().next() {
+        let place = place_of(sources, &spec.properties[property].origin);
+        return Err(Refusal { place, what: "the moments inside a transaction".to_owned() });
+    }
     let (contract, marks) =
         typed.contract(spec).ok().zip(typed.marks(spec).ok()).ok_or_else(|| refusal("this contract"))?;
     let (model, common, addresses, members, state, olds, block, frame, inlining) = Default::default();

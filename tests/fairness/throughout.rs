@@ -48,11 +48,11 @@ fn a_lapse_inside_a_call_is_found_and_its_test_passes_once_it_is_fixed() {
     let pinned = scratch.read(text(&property(&report, "Debt.violated_private")["test"]));
     assert!(pinned.contains("It cannot evaluate the property inside the last call"), "{pinned}");
     assert_eq!(scratch.run_counterexamples(&report), [false; 5]);
-    scratch.scx(&["fairness", "--engine=spin", "--contract=Keys"]).exits(4);
 
     // Neither fix changes the state that a call leaves.
     scratch.write("src/A.sol", &SOURCE.replace("key = 2; ", "").replace("send(); owed -= 1;", "owed -= 1; send();"));
     assert_eq!(scratch.run_counterexamples(&report).into_iter().filter(|&passes| passes).count(), 2);
+    scratch.scx(&["fairness", "--engine=spin", "--contract=Keys"]).exits(4);
 }
 
 #[test]

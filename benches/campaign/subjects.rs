@@ -39,7 +39,7 @@ fn open_zeppelin() -> Subject {
     Subject {
         name: "OpenZeppelin",
         folder: tool("v4-core/lib/openzeppelin-contracts"),
-        solc: "0.8.26",
+        solc: "0.8.28",
         variables: &[("FOUNDRY_FUZZ_RUNS", "256")],
         // The files that it has Foundry tests for.
         paths: &[

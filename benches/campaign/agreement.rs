@@ -52,7 +52,10 @@ pub fn table(subjects: &[Subject], sample_size: usize) {
             };
             *count += 1;
             if scx != forge || fails == Some(false) {
-                println!("{path} {}: scx {:?}, forge {forge:?}, replay {fails:?} {failure}", mutant.id, mutant.status);
+                println!(
+                    "{path} {}: scx {:?}, forge {forge:?}, replay {fails:?} {failure:.300}",
+                    mutant.id, mutant.status
+                );
             }
         }
         let counts = [mutants.len(), same, only_scx, only_forge, other, replays.len(), replayed];

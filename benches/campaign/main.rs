@@ -12,6 +12,8 @@ mod subjects;
 mod support;
 mod timing;
 
+use std::path::PathBuf;
+
 use clap::{Parser, ValueEnum};
 
 use subjects::Subject;
@@ -24,6 +26,10 @@ struct Arguments {
     /// Only these projects
     #[arg(long, value_delimiter = ',')]
     projects: Vec<String>,
+
+    /// Measure this project instead, as its foundry.toml has it
+    #[arg(long, conflicts_with = "projects")]
+    root: Option<PathBuf>,
 
     /// How many mutants forge judges in each project [default: 20, and 100 for the agreement]
     #[arg(long)]
@@ -48,6 +54,9 @@ fn main() {
     let arguments = Arguments::parse();
     let all = [Table::Campaigns, Table::Tests, Table::Jobs, Table::Scale, Table::Daily];
     let chosen = |subjects: Vec<Subject>| {
+        if let Some(root) = &arguments.root {
+            return vec![subjects::at(root.clone())];
+        }
         let is_chosen = |subject: &Subject| arguments.projects.iter().any(|name| name == subject.name);
         subjects.into_iter().filter(|subject| arguments.projects.is_empty() || is_chosen(subject)).collect::<Vec<_>>()
     };

@@ -1,7 +1,10 @@
 //! Turns a kill by fuzzing into a unit test that forge can run.
 
 use alloy_primitives::hex;
-use scx::mutate::results::{FailingCall, MutantResult};
+use scx::{
+    mutate::results::{FailingCall, MutantResult},
+    suite::VM,
+};
 
 use crate::{subjects::Copy, support::Ran, timing::time};
 
@@ -49,9 +52,7 @@ pub fn failures(copy: &Copy, replays: &[Replay]) -> usize {
 }
 
 fn send(call: &FailingCall) -> String {
-    let cheat = |call: String| {
-        format!("address(uint160(uint256(keccak256('hevm cheat code')))).call(abi.encodeWithSignature({call}));")
-    };
+    let cheat = |call: String| format!("{VM}.call(abi.encodeWithSignature({call}));");
     let FailingCall { sender, target, calldata, seconds, blocks } = call;
     [
         cheat(format!("'warp(uint256)', block.timestamp + {seconds}")),

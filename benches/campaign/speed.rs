@@ -7,7 +7,7 @@ use crate::{
     peer::{Peer, is_reached, sample},
     row,
     subjects::Subject,
-    timing::time_success,
+    timing::{fastest, time_success},
 };
 
 pub fn campaigns(subjects: &[Subject], sample_size: usize) {
@@ -27,8 +27,8 @@ pub fn campaigns(subjects: &[Subject], sample_size: usize) {
         "Same verdict",
     ]);
     for subject in subjects {
-        let scx = time_success(subject.copy().scx("mutate").arg("--no-cache"));
-        let cold = time_success(&mut subject.copy().forge_test()).seconds;
+        let scx = fastest(|| time_success(subject.copy().scx("mutate").arg("--no-cache")));
+        let cold = fastest(|| time_success(&mut subject.copy().forge_test())).seconds;
         let report = scx.report();
         let peer = Peer::warmed_up(subject);
         let mutants = sample(&report, sample_size, is_reached);
@@ -65,22 +65,28 @@ pub fn tests(subjects: &[Subject]) {
     heading(&["Project", "`scx test`", "`forge test`", "Speed-up"]);
     for subject in subjects {
         let copy = subject.copy();
-        let [scx, forge] = [copy.scx("test"), copy.forge_test()]
-            .map(|mut command| (0..4).map(|_| time_success(&mut command).seconds).fold(f64::INFINITY, f64::min));
+        let [scx, forge] = [copy.scx("test"), copy.forge_test()].map(|mut command| {
+            time_success(&mut command);
+            fastest(|| time_success(&mut command)).seconds
+        });
         row(&[subject.name.to_owned(), format!("{scx:.2} s"), format!("{forge:.2} s"), format!("{:.1}x", forge / scx)]);
     }
 }
 
+/// Builds are cached and verdicts are not. The two take turns, so that a slow spell of the machine meets both.
 pub fn jobs(subjects: &[Subject]) {
     heading(&["Project", "Running, 1 job", "Running, 2 jobs", "Speed-up"]);
     for subject in subjects {
-        let [one, two] = ["1", "2"].map(|jobs| {
-            time_success(subject.copy().scx("mutate").args(["--no-cache", "--jobs", jobs]))
-                .report()
-                .scx
-                .cost
-                .run_seconds
-        });
+        let copy = subject.copy();
+        let round = || {
+            ["1", "2"].map(|jobs| {
+                let cost = time_success(copy.scx("mutate").args(["--jobs", jobs])).report().scx.cost;
+                std::fs::remove_file(copy.scratch.root.join("scx-out/cache/verdicts")).unwrap();
+                cost.run_seconds
+            })
+        };
+        let [_warm_up, first, second] = [(); 3].map(|()| round());
+        let [one, two] = [0, 1].map(|place| first[place].min(second[place]));
         row(&[subject.name.to_owned(), format!("{one:.1} s"), format!("{two:.1} s"), format!("{:.2}x", one / two)]);
     }
 }

@@ -11,7 +11,8 @@ pub const BUILT: [&str; 3] = ["out", "cache", "cache_forge"];
 pub struct Subject {
     pub name: &'static str,
     pub folder: PathBuf,
-    pub solc: &'static str,
+    /// In place of the project's own.
+    pub solc: Option<&'static str>,
     pub variables: &'static [(&'static str, &'static str)],
     pub paths: &'static [&'static str],
     /// Flags that choose tests, for both tools.
@@ -28,7 +29,7 @@ pub fn solmate() -> Subject {
     Subject {
         name: "solmate",
         folder: tool("v4-core/lib/solmate"),
-        solc: "0.8.15",
+        solc: Some("0.8.15"),
         variables: &[],
         paths: &["src/tokens", "src/utils", "src/auth", "src/mixins"],
         filter: &[],
@@ -39,7 +40,7 @@ fn open_zeppelin() -> Subject {
     Subject {
         name: "OpenZeppelin",
         folder: tool("v4-core/lib/openzeppelin-contracts"),
-        solc: "0.8.28",
+        solc: Some("0.8.28"),
         variables: &[("FOUNDRY_FUZZ_RUNS", "256")],
         // The files that it has Foundry tests for.
         paths: &[
@@ -58,8 +59,8 @@ fn v4_libraries() -> Subject {
     Subject {
         name: "v4-libraries",
         folder: tool("v4-core"),
-        solc: "0.8.26",
-        variables: &[("FOUNDRY_PROFILE", "debug"), ("FOUNDRY_FFI", "false")],
+        solc: Some("0.8.26"),
+        variables: &[("FOUNDRY_PROFILE", "debug")],
         paths: &["src/libraries"],
         filter: &["--match-path", "test/libraries/*"],
     }
@@ -67,7 +68,11 @@ fn v4_libraries() -> Subject {
 
 pub fn small() -> Subject {
     let folder = repository().join("examples/vault");
-    Subject { name: "vault", folder, solc: SOLC, variables: &[], paths: &[], filter: &[] }
+    Subject { name: "vault", folder, solc: Some(SOLC), variables: &[], paths: &[], filter: &[] }
+}
+
+pub fn at(folder: PathBuf) -> Subject {
+    Subject { name: "--root", folder, solc: None, ..small() }
 }
 
 pub fn real() -> Vec<Subject> {
@@ -77,7 +82,7 @@ pub fn real() -> Vec<Subject> {
 pub fn all() -> Vec<Subject> {
     let via_ir = Subject {
         name: "v4-via-IR",
-        variables: &[("FOUNDRY_FFI", "false")],
+        variables: &[],
         paths: &["src/PoolManager.sol"],
         filter: &["--match-path", "test/PoolManager.t.sol"],
         ..v4_libraries()
@@ -121,7 +126,8 @@ impl Copy {
     }
 
     fn configured(&self, mut command: Command) -> Command {
-        command.envs(self.subject.variables.iter().copied()).env("FOUNDRY_SOLC", support::solc(self.subject.solc));
+        command.envs(self.subject.variables.iter().copied());
+        command.envs(self.subject.solc.map(|version| ("FOUNDRY_SOLC", support::solc(version))));
         command
     }
 }

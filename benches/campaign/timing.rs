@@ -11,6 +11,8 @@ use scx::mutate::results::Report;
 
 use crate::support::Ran;
 
+const PATIENCE: Duration = Duration::from_secs(5);
+
 pub struct Timed {
     pub seconds: f64,
     /// Of the process itself, without its compilers. Only Linux tells.
@@ -41,6 +43,13 @@ pub fn time(command: &mut Command) -> Timed {
 pub fn time_success(command: &mut Command) -> Timed {
     let timed = time(command);
     Timed { ran: timed.ran.exits(0), ..timed }
+}
+
+/// The fastest of as many runs as start within a few seconds, since short times vary most.
+pub fn fastest(mut run: impl FnMut() -> Timed) -> Timed {
+    let started = Instant::now();
+    let runs = std::iter::from_fn(|| (started.elapsed() < PATIENCE).then(&mut run));
+    runs.min_by(|a, b| a.seconds.total_cmp(&b.seconds)).unwrap()
 }
 
 impl Timed {

@@ -10,7 +10,7 @@ use super::{
     spec::{ContractName, InputId, InputKind, Piece, Spec, TermId},
 };
 use crate::{
-    project::{Analysis, Sources},
+    project::{Analysis, Sources, solc::FIRST_MEMORY_SAFE},
     syntax::{Span, comments},
 };
 
@@ -88,7 +88,7 @@ impl Instrumented {
                 match change {
                     Change::Expose => file.text += "internal",
                     Change::Add(spec, host) => {
-                        let is_annotated = analysis.solc >= semver::Version::new(0, 8, 13);
+                        let is_annotated = analysis.solc >= FIRST_MEMORY_SAFE;
                         Writer { file: &mut file, spec, path, purpose, is_annotated }.functions(host);
                     }
                 }

@@ -9,23 +9,19 @@ use std::{
 
 use alloy_primitives::{hex, keccak256};
 use anyhow::Result;
-use semver::Version;
 
 use crate::{
     mutate::semantics::shapes::{enclosing_callable, variables},
-    project::{Project, Sources},
+    project::{Project, Sources, solc::FIRST_MEMORY_SAFE},
     suite::VM,
     syntax::{Edit, Kind, Node, Span, apply_edits},
 };
-
-/// The first with `assembly ("memory-safe")`.
-const OLDEST_SOLC: Version = Version::new(0, 8, 13);
 
 /// Nothing where that would not save time. The `mutated` files only get text at their ends.
 pub fn tests_detached(project: &Project, sources: &Sources, mutated: &BTreeSet<&str>) -> Result<Option<Sources>> {
     let pipelines =
         sources.entries().map(|entry| project.pipeline_for(sources, entry)).collect::<Result<BTreeSet<_>>>()?;
-    if !matches!(&Vec::from_iter(pipelines)[..], [(solc, true)] if *solc >= OLDEST_SOLC) {
+    if !matches!(&Vec::from_iter(pipelines)[..], [(solc, true)] if *solc >= FIRST_MEMORY_SAFE) {
         return Ok(None);
     }
     // With several sets of settings, a name could stand for several bytecodes.
@@ -37,11 +33,13 @@ pub fn tests_detached(project: &Project, sources: &Sources, mutated: &BTreeSet<&
     };
     let (mut edits, mut endings) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, BTreeSet<_>>::new());
     let tests = analysis.ast.roots().filter(|root| is_test(&root.file().path) && !mutated.contains(&*root.file().path));
+    let mut rendered = BTreeMap::new();
     for node in tests.flat_map(Node::descendants) {
         let Some((contract, replacement)) = deployed_at(node) else { continue };
         let (user, home) = (node.file().path.as_str(), contract.file().path.as_str());
-        let Some(functions) = functions_for(contract).filter(|_| is_unambiguous(home)) else { continue };
         let id = id_of(contract);
+        let render = || functions_for(contract).filter(|_| is_unambiguous(home));
+        let Some(functions) = rendered.entry(id.clone()).or_insert_with(render).clone() else { continue };
         edits.entry(user).or_default().push(Edit::new(node.span(), replacement));
         endings.entry(home).or_default().insert(functions);
         if user != home {

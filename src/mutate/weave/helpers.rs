@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use semver::Version;
 
-use crate::evm::marker;
+use crate::{evm::marker, project::solc::FIRST_MEMORY_SAFE};
 
 /// What all the compilers of a file have in common.
 #[derive(Clone, Debug)]
@@ -25,7 +25,7 @@ impl Dialect {
 
     /// The flag that lets via-IR move variables to memory in spite of an assembly block.
     pub fn memory_safe_flag(&self) -> &'static str {
-        if self.oldest_solc >= Version::new(0, 8, 13) { "(\"memory-safe\") " } else { "" }
+        if self.oldest_solc >= FIRST_MEMORY_SAFE { "(\"memory-safe\") " } else { "" }
     }
 }
 

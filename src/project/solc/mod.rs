@@ -14,6 +14,9 @@ use semver::{Version, VersionReq};
 
 use super::Notify;
 
+/// The first with `assembly ("memory-safe")`.
+pub const FIRST_MEMORY_SAFE: Version = Version::new(0, 8, 13);
+
 /// The compilers that one run has found.
 pub struct Compilers {
     offline: bool,

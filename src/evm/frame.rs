@@ -206,6 +206,7 @@ impl Evm {
             if !self.meter.start(&mut frame.gas) || self.state.fault.is_some() {
                 return (Status::FatalExternalError, Bytes::new());
             }
+            self.only_site = self.probe.as_ref().and_then(|probe| probe.borrow().only_site());
             let stop = match std::mem::take(&mut at_trap) {
                 true => self.rules.table.clone().step(frame, self).err(),
                 false => Some(self.table.clone().run(frame, self)),

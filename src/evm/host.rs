@@ -9,7 +9,7 @@ use revm::{
     primitives::eip4844::{BLOB_BASE_FEE_UPDATE_FRACTION_CANCUN, BLOB_BASE_FEE_UPDATE_FRACTION_PRAGUE},
 };
 
-use super::{Abort, Evm, SpecId};
+use super::{Abort, Evm, Opcodes, SpecId};
 
 impl Evm {
     /// Returns whether the account was cold.
@@ -109,7 +109,12 @@ impl Host for Evm {
     }
 
     fn log(&mut self, log: Log) {
-        self.last_log = Some(log);
+        if self.traps != Opcodes::NONE {
+            self.last_log = Some(log.clone());
+        }
+        if let Some(logs) = &mut self.logs {
+            logs.push(log);
+        }
     }
 
     fn sstore_skip_cold_load(
@@ -139,11 +144,14 @@ impl Host for Evm {
     fn load_account_info_skip_cold_load(
         &mut self,
         address: Address,
-        _load_code: bool,
+        load_code: bool,
         _: bool,
     ) -> Result<AccountInfoLoad<'_>, LoadError> {
         let is_cold = self.access(address);
-        let info = &self.state.live(address).info;
+        let info = &mut self.state.live(address).info;
+        if load_code {
+            info.code.get_or_insert_default();
+        }
         Ok(AccountInfoLoad { is_empty: info.is_empty(), account: Cow::Borrowed(info), is_cold })
     }
 }

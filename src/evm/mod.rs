@@ -9,6 +9,7 @@
 //! Frames recurse on the native stack, and 1,024 of them need a few megabytes of it.
 
 mod env;
+mod footprint;
 mod fork;
 mod frame;
 mod host;
@@ -36,6 +37,7 @@ use revm::{
 };
 
 pub use env::{Block, Env, SpecId, spec_of};
+pub use footprint::{Deviation, Footprint};
 pub use fork::{Endpoints, Fork};
 use memo::Hashes;
 pub use memo::Memo;
@@ -55,6 +57,10 @@ pub struct Evm {
     pub env: Env,
     pub meter: Meter,
     pub probe: Option<SharedProbe>,
+    /// Every log, also of frames that revert, where there is a list to add to.
+    pub logs: Option<Vec<Log>>,
+    /// See [`Probe::only_site`].
+    only_site: Option<u32>,
     /// How many frames are running.
     depth: usize,
     /// The memory of the frames that wait for the running one.
@@ -77,10 +83,11 @@ pub struct Evm {
     precompiled: Memo<(Address, Bytes), (u64, Bytes)>,
 }
 
-/// What depends on the EVM version and the price list.
+/// What depends on the EVM version, the price list and whether a footprint is kept.
 struct Rules {
     spec: SpecId,
     cheap_gas: bool,
+    notes_code: bool,
     gas: GasParams,
     precompiles: &'static Precompiles,
     table: Rc<Table>,
@@ -88,22 +95,25 @@ struct Rules {
 }
 
 impl Rules {
-    fn new(spec: SpecId, cheap_gas: bool) -> Self {
+    fn new(spec: SpecId, cheap_gas: bool, notes_code: bool) -> Self {
         let precompiles = Precompiles::new(PrecompileSpecId::from_spec_id(spec));
-        let table = Table::new(spec, cheap_gas).into();
-        Self { spec, cheap_gas, gas: GasParams::new_spec(spec), precompiles, table, programs: Programs::default() }
+        let table = Table::new(spec, cheap_gas, notes_code).into();
+        let gas = GasParams::new_spec(spec);
+        Self { spec, cheap_gas, notes_code, gas, precompiles, table, programs: Programs::default() }
     }
 }
 
 impl Default for Evm {
     fn default() -> Self {
         let env = Env::default();
-        let rules = Rules::new(env.spec, false);
+        let rules = Rules::new(env.spec, false, false);
         Self {
             state: State::default(),
             env,
             meter: Meter::default(),
             probe: None,
+            logs: None,
+            only_site: None,
             depth: 0,
             memory_held: 0,
             idle_frames: Vec::new(),
@@ -136,7 +146,7 @@ impl Evm {
     pub fn load(&mut self, world: &World, env: &Env) {
         self.state.load(world);
         self.env.clone_from(env);
-        self.meter = Meter::default();
+        (self.meter, self.logs) = (Meter::default(), None);
         self.set_traps(Opcodes::NONE);
     }
 
@@ -179,19 +189,32 @@ impl Evm {
 
     /// Takes the operands as the opcode has them.
     #[inline(always)]
-    fn report_to_probe(&self, site: u32, a: U256, masked_b: U256) {
-        if let Some(probe) = &self.probe {
-            probe.borrow_mut().report(site, a, masked_b ^ marker(site));
+    fn report_to_probe(&self, site: u32, a: &U256, masked_b: &U256) {
+        if let Some(probe) = self.probe.as_ref().filter(|_| self.only_site.is_none()) {
+            probe.borrow_mut().report(site, *a, masked_b ^ marker(site));
         }
     }
 
-    /// Follows a change to `env.spec` or `meter.cheap_gas`.
+    /// An account's code, for a caller that looks at its bytes.
+    pub fn read_code(&mut self, address: Address) -> Bytecode {
+        let code = self.state.code(address).clone();
+        self.note_code(code.len(), 0, code.len());
+        code
+    }
+
+    fn note_code(&mut self, length: usize, start: usize, count: usize) {
+        if let Some(footprint) = &mut self.state.footprint {
+            footprint.note_code(length, start..start.saturating_add(count));
+        }
+    }
+
+    /// Follows a change to `env.spec`, `meter.cheap_gas` or `state.footprint`.
     fn update_rules(&mut self) {
-        let (spec, cheap_gas) = (self.env.spec, self.meter.cheap_gas);
-        let apply = |rules: &Rules| (rules.spec, rules.cheap_gas) == (spec, cheap_gas);
+        let (spec, cheap_gas, notes_code) = (self.env.spec, self.meter.cheap_gas, self.state.footprint.is_some());
+        let apply = |rules: &Rules| (rules.spec, rules.cheap_gas, rules.notes_code) == (spec, cheap_gas, notes_code);
         if !apply(&self.rules) {
             let known = self.other_rules.iter().position(apply).map(|place| self.other_rules.swap_remove(place));
-            let next = known.unwrap_or_else(|| Rules::new(spec, cheap_gas));
+            let next = known.unwrap_or_else(|| Rules::new(spec, cheap_gas, notes_code));
             self.other_rules.push(std::mem::replace(&mut self.rules, next));
             self.table = self.rules.table.with_traps(self.traps);
             self.precompiled.clear();

@@ -7,9 +7,9 @@ use revm::{
     bytecode::opcode as op,
     interpreter::{
         GasTable, Instruction, InstructionContext, InstructionTable, Interpreter, instruction_table,
-        instructions::{control, gas_table_spec, host, system},
+        instructions::{control, gas_table_spec, host, stack, system},
         interpreter::EthInterpreter,
-        interpreter_types::Jumps,
+        interpreter_types::{Jumps, LegacyBytecode},
     },
 };
 
@@ -19,7 +19,7 @@ type Context<'a> = InstructionContext<'a, Evm, EthInterpreter>;
 type Step = Result<(), Status>;
 
 /// A set of opcodes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Opcodes([u128; 2]);
 
 impl Opcodes {
@@ -62,7 +62,7 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub fn new(spec: SpecId, cheap_gas: bool) -> Self {
+    pub fn new(spec: SpecId, cheap_gas: bool, notes_code: bool) -> Self {
         let (mut instructions, mut prices) = (instruction_table(), gas_table_spec(spec));
         let mut replace = |opcode: u8, run: fn(Context) -> Step| instructions[opcode as usize] = Instruction::new(run);
         replace(op::CALLDATALOAD, calldataload);
@@ -72,6 +72,11 @@ impl Table {
         replace(op::GAS, gas);
         replace(op::KECCAK256, keccak);
         replace(op::EXTCODEHASH, extcodehash);
+        if notes_code {
+            replace(op::PUSH32, noted_push);
+            replace(op::CODECOPY, noted_codecopy);
+            replace(op::EXTCODECOPY, noted_extcodecopy);
+        }
         if cheap_gas {
             let free = (op::ADD..=op::CLZ).chain(op::PUSH0..=op::SWAP16);
             free.chain([op::POP, op::CALLDATALOAD, op::RETURNDATACOPY]).for_each(|opcode| prices[opcode as usize] = 0);
@@ -134,7 +139,7 @@ fn returndatacopy(context: Context) -> Step {
         return system::returndatacopy(context);
     };
     let [_, a, b] = context.interpreter.stack.popn().ok_or(Status::StackUnderflow)?;
-    context.host.report_to_probe(site, a, b);
+    context.host.report_to_probe(site, &a, &b);
     Ok(())
 }
 
@@ -191,6 +196,23 @@ fn keccak(context: Context) -> Step {
 fn extcodehash(Context { interpreter: frame, host }: Context) -> Step {
     let address = Address::from_word(frame.stack.peek(0)?.into());
     host::extcodehash(Context { interpreter: frame, host })?;
-    let code = host.state.code(address);
+    let code = host.read_code(address);
     if code.is_empty() { Ok(()) } else { frame.stack.set(0, code.hash_slow().into()) }
+}
+
+fn noted_push(Context { interpreter: frame, host }: Context) -> Step {
+    host.note_code(frame.bytecode.bytecode_len(), frame.bytecode.pc(), 32);
+    stack::push::<32, _, _>(Context { interpreter: frame, host })
+}
+
+fn noted_codecopy(Context { interpreter: frame, host }: Context) -> Step {
+    let (start, count) = (frame.stack.peek(1)?, frame.stack.peek(2)?);
+    host.note_code(frame.bytecode.bytecode_len(), start.saturating_to(), count.saturating_to());
+    system::codecopy(Context { interpreter: frame, host })
+}
+
+fn noted_extcodecopy(Context { interpreter: frame, host }: Context) -> Step {
+    let length = host.state.code(Address::from_word(frame.stack.peek(0)?.into())).len();
+    host.note_code(length, frame.stack.peek(2)?.saturating_to(), frame.stack.peek(3)?.saturating_to());
+    host::extcodecopy(Context { interpreter: frame, host })
 }

@@ -18,6 +18,10 @@ pub trait Probe {
     /// `returndatacopy(marker(site), a, xor(marker(site), b))` does only this, for its static gas.
     /// The `xor` is there since solc's optimizer drops the first operand where it knows the last to be 0.
     fn report(&mut self, site: u32, a: U256, b: U256);
+    /// The one site at which it may read other than 0, if it also ignores all reports. Code runs faster then.
+    fn only_site(&self) -> Option<u32> {
+        None
+    }
     /// A frame has ended by an arithmetic overflow, or by a halt such as running out of gas.
     fn overflowed(&mut self) {}
     /// The code that the transaction runs, such as a test, starts a frame.

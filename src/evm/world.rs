@@ -1,6 +1,6 @@
 //! The accounts of a chain between two transactions.
 
-use std::sync::Arc;
+use std::{cell::RefCell, sync::Arc};
 
 use alloy_primitives::{
     Address, U256,
@@ -8,7 +8,9 @@ use alloy_primitives::{
 };
 use revm::bytecode::Bytecode;
 
-use super::Fork;
+use super::{Fork, Memo};
+
+const OWN_CODE_BYTES: usize = 8 << 20;
 
 /// A clone shares everything, also between threads, until it is written to.
 ///
@@ -78,11 +80,11 @@ impl World {
         }
     }
 
-    /// An account's balance, nonce and code.
-    pub(super) fn header(&self, address: Address) -> Result<(U256, u64, Bytecode), String> {
+    /// An account's balance, nonce and code, if it has any.
+    pub(super) fn header(&self, address: Address) -> Result<(U256, u64, Option<Bytecode>), String> {
         match (self.accounts.get(&address), &self.fork) {
-            (Some(account), _) => Ok((account.balance, account.nonce, account.code.clone())),
-            (None, Some(fork)) => fork.header(address),
+            (Some(account), _) => Ok((account.balance, account.nonce, own_copy(&account.code))),
+            (None, Some(fork)) => fork.header(address).map(|(balance, nonce, code)| (balance, nonce, own_copy(&code))),
             (None, None) => Ok(Default::default()),
         }
     }
@@ -96,4 +98,23 @@ impl World {
         let remote = account.map_or(&self.fork, |account| &account.remote);
         remote.as_ref().map_or(Ok(U256::ZERO), |fork| fork.slot(address, key))
     }
+}
+
+/// Each call counts references to its code. Threads that shared the count would wait for each other.
+fn own_copy(code: &Bytecode) -> Option<Bytecode> {
+    thread_local! {
+        /// By the original's address in memory, which the entry keeps from being reused.
+        static COPIES: RefCell<Memo<usize, [Bytecode; 2]>> = RefCell::new(Memo::holding(OWN_CODE_BYTES));
+    }
+    if code.is_empty() || !code.is_legacy() {
+        return (!code.is_empty()).then(|| code.clone());
+    }
+    let address = std::ptr::from_ref(code.bytecode()).addr();
+    COPIES.with_borrow_mut(|copies| {
+        copies.get(&address).map(|[_, copy]| copy.clone()).or_else(|| {
+            let copy = Bytecode::new_legacy(code.original_bytes());
+            copies.insert(address, [code.clone(), copy.clone()], code.len() + 256);
+            Some(copy)
+        })
+    })
 }

@@ -12,7 +12,7 @@ use super::{
     session::Session,
 };
 use crate::{
-    evm::{Call, Env, Evm, Reply, World},
+    evm::{Call, Deviation, Env, Evm, Reply, World},
     project::Artifact,
 };
 
@@ -20,6 +20,7 @@ use crate::{
 #[derive(Clone)]
 pub struct Fixture(pub(super) Arc<Snapshot>);
 
+#[derive(Clone)]
 pub(super) struct Snapshot {
     pub suite: usize,
     pub address: Address,
@@ -29,7 +30,7 @@ pub(super) struct Snapshot {
     pub examples: Examples,
     /// What the suite's invariant tests call, if it has any, or why they cannot run.
     pub targets: Option<Result<Targets, String>>,
-    pub words: OnceLock<StateWords>,
+    pub words: OnceLock<Arc<StateWords>>,
 }
 
 /// The end of [`Runner::transact`].
@@ -65,12 +66,22 @@ impl Fixture {
 
     /// Whether every case is the same from both, and runs alike.
     pub fn same_state(&self, other: &Self) -> bool {
+        self.0.world == other.0.world && self.same_but_for_world(other)
+    }
+
+    /// How another fixture differs. A case whose footprint on this one does not meet that runs alike on both.
+    pub fn deviation(&self, other: &Self) -> Option<Deviation> {
+        Deviation::between(&self.0.world, &other.0.world).filter(|_| self.same_but_for_world(other))
+    }
+
+    fn same_but_for_world(&self, other: &Self) -> bool {
         let (a, b) = (&self.0, &other.0);
-        a.world == b.world
-            && a.env == b.env
-            && a.cheats == b.cheats
-            && a.examples == b.examples
-            && a.targets == b.targets
+        a.env == b.env && a.cheats == b.cheats && a.examples == b.examples && a.targets == b.targets
+    }
+
+    /// Has the cases that have run from another fixture drawn here just as they were there.
+    pub fn drawing_as(&self, other: &Self) -> Self {
+        Self(Arc::new(Snapshot { words: other.0.words.clone(), ..Snapshot::clone(&self.0) }))
     }
 
     /// For a call that is made without cheatcodes: the answer that `setUp` has mocked for it.
@@ -94,11 +105,11 @@ impl<'a> Runner<'a> {
         watch: &Watch,
     ) -> (Result<Transacted, Outcome>, Usage) {
         Session::resume(self, fixture, &self.suites()[fixture.suite()].config, watch, |session, evm| {
-            session.logs = Some(Vec::new());
+            evm.logs = Some(Vec::new());
             let reply = session.execute(evm, from, Some(to), value, calldata);
             evm.state.commit();
             let after = session.snapshot(evm, fixture.0.examples.clone(), fixture.0.targets.clone());
-            Ok(Transacted { reply, logs: session.logs.take().unwrap_or_default(), after })
+            Ok(Transacted { reply, logs: evm.logs.take().unwrap_or_default(), after })
         })
     }
 

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, fmt};
 use alloy_primitives::{Address, Bytes, U256};
 
 use super::invariant::SharedUnderstudies;
-use crate::evm::SharedProbe;
+use crate::evm::{Footprint, SharedProbe};
 
 /// How a run is observed and limited. The default is a run as under forge.
 #[derive(Clone, Default)]
@@ -15,6 +15,8 @@ pub struct Watch {
     pub gas_budget: Option<u64>,
     /// See [`Meter::cheap_gas`](crate::evm::Meter::cheap_gas).
     pub cheap_gas: bool,
+    /// Whether to keep [`Usage::footprint`].
+    pub footprint: bool,
     /// For an invariant test.
     pub understudies: Option<SharedUnderstudies>,
 }
@@ -83,6 +85,7 @@ pub struct Usage {
     /// A cheatcode looked at single opcodes, such as logs or reads of storage.
     pub watched: bool,
     pub outside: Outside,
+    pub footprint: Option<Box<Footprint>>,
 }
 
 /// What a run depends on besides the build and the settings.
@@ -124,6 +127,7 @@ impl Usage {
         self.saw_gas |= other.saw_gas;
         self.watched |= other.watched;
         self.outside.add(&other.outside);
+        other.footprint.into_iter().for_each(|footprint| self.footprint.get_or_insert_default().add(*footprint));
     }
 }
 

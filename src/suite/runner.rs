@@ -148,9 +148,9 @@ impl<'a> Runner<'a> {
     pub fn logs(&self, fixture: &Fixture, test: usize, calldata: Bytes) -> Vec<String> {
         let test = &self.suites[fixture.suite()].tests[test];
         let (logs, _) = Session::resume(self, fixture, &test.config, &Watch::default(), |session, evm| {
-            session.logs = Some(Vec::new());
+            evm.logs = Some(Vec::new());
             let _outcome = self.run_call(session, evm, test, calldata);
-            Ok(session.logs.take().unwrap_or_default())
+            Ok(evm.logs.take().unwrap_or_default())
         });
         let lines =
             logs.unwrap_or_default().into_iter().filter_map(|log| cheats::log_line(self.contracts.reasons(), &log));

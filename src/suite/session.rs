@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use alloy_primitives::{Address, Bytes, Log, Selector, U256};
+use alloy_primitives::{Address, Bytes, Selector, U256};
 use alloy_sol_types::{SolCall, sol};
 
 use super::{
@@ -32,8 +32,8 @@ pub struct Session<'a> {
     pub address: Address,
     pub cheats: Cheats,
     pub outside: Outside,
-    /// Every log, where the caller wants them. `console.log` is one of the console's, with its calldata.
-    pub logs: Option<Vec<Log>>,
+    /// A cheatcode was called whose answer may depend on more than its arguments and the accounts that it reads.
+    pub consulted_cheats: bool,
     /// The target of the transaction's first call that reverted.
     pub reverter: Option<Address>,
     /// An isolated call is running.
@@ -51,7 +51,7 @@ impl<'a> Session<'a> {
             address,
             cheats,
             outside,
-            logs: None,
+            consulted_cheats: false,
             reverter: None,
             isolated: false,
             understudies: None,
@@ -68,6 +68,7 @@ impl<'a> Session<'a> {
         Evm::with_pooled(|evm| {
             evm.load(world, env);
             (evm.meter.budget, evm.meter.cheap_gas) = (watch.gas_budget, watch.cheap_gas);
+            evm.state.footprint = watch.footprint.then(Box::default);
             evm.probe.clone_from(&watch.probe);
             self.understudies.clone_from(&watch.understudies);
             let result = work(&mut self, evm);
@@ -80,7 +81,7 @@ impl<'a> Session<'a> {
             self.outside.fork |= world.fork().is_some();
             let Meter { work: gas, saw_gas, watched, .. } = evm.meter;
             let result = result.map_err(|end| end.amended(|failure| self.runner.shared.surroundings.redact(failure)));
-            (result, Usage { gas, saw_gas, watched, outside: self.outside })
+            (result, Usage { gas, saw_gas, watched, outside: self.outside, footprint: evm.state.footprint.take() })
         })
     }
 

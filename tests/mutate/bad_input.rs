@@ -38,7 +38,7 @@ fn arguments_that_choose_nothing() {
 fn a_source_or_a_test_that_does_not_compile() {
     project("function f() public { nope(); }", TEST).scx(&["mutate"]).exits(2).says("src/A.sol:2:");
     let ran =
-        project(MEMBERS, "function test() public { a.nope(); }").scx(&["mutate"]).exits(2).says("test/A.t.sol:12:");
+        project(MEMBERS, "function test() public { a.nope(); }").scx(&["mutate"]).exits(2).says("test/A.t.sol:14:");
     assert!(!ran.stderr.contains("$scx"), "{}", ran.stderr);
 }
 

@@ -181,3 +181,34 @@ fn on_an_invariant_that_few_sequences_break_and_that_most_changes_leave_alone() 
     let step = &alloy_primitives::keccak256("step(uint8)")[..4];
     assert_eq!(killed.failing_calls.iter().filter(|call| call.calldata.starts_with(step)).count(), 13, "{killed:?}");
 }
+
+#[test]
+fn on_what_a_constructor_leaves_for_tests_to_read_in_different_ways() {
+    let scratch = project(
+        "uint256 public slot; uint256 public blank; mapping(uint256 => uint256) public entries;
+        uint256 public immutable early; uint256 public immutable late; uint256 immutable etched;
+        uint256 public immutable copied;
+        constructor(uint256 x) {
+            slot = x + 1; copied = x + 2; blank = x - 9; entries[1] = x + 3; entries[2] = 9 - x;
+            early = x + 4; late = x + 5; etched = x + 6;
+        }
+        function pick(uint256 i) public view returns (uint256) { return i < 90 ? early : late; }
+        function etchedValue() public view returns (uint256) { return etched; }",
+        "function test_slot() public view { require(a.slot() == 10); }
+        function test_blank() public view { require(a.blank() == 0); }
+        function test_entry() public view { require(a.entries(1) == 12); }
+        function test_blankEntry() public view { require(a.entries(2) == 0); }
+        function test_hotCode() public view { for (uint256 i; i < 99; i++) require(a.pick(i) == 13 + i / 90); }
+        function test_copy() public {
+            vm.cloneAccount(address(a), address(0xC10E));
+            require(A(address(0xC10E)).copied() == 11);
+        }
+        function test_etch() public {
+            vm.etch(address(0xE7C4), bytes.concat(address(a).code, hex'00'));
+            require(A(address(0xE7C4)).etchedValue() == 15);
+        }",
+    );
+    scratch.write("test/A.t.sol", &scratch.read("test/A.t.sol").replace("new A();", "new A(9);"));
+    let report = agreed(&scratch, &["--operators", "AOR"]);
+    assert_eq!(mutant(&report, "x * 6").status, Status::Killed);
+}

@@ -8,8 +8,10 @@ use crate::support::{Ran, Scratch};
 
 const VM: &str = "interface Vm {
     function assume(bool) external pure;
+    function cloneAccount(address, address) external;
     function envOr(string calldata, uint256) external view returns (uint256);
     function envString(string calldata) external view returns (string memory);
+    function etch(address, bytes calldata) external;
     function expectRevert() external;
     function readFile(string calldata) external view returns (string memory);
 }

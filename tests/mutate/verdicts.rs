@@ -67,6 +67,38 @@ fn a_mutant_that_only_the_last_of_many_long_tests_kills_is_killed() {
 }
 
 #[test]
+fn a_test_runs_again_only_if_it_reads_what_a_mutant_changes_in_set_up() {
+    let scratch = project(
+        "uint256 public slot; uint256 public immutable fixedValue; uint256 public read = 7;
+        constructor() { slot = block.number + 1; fixedValue = block.number + 2; }",
+        "function testFuzz_long(uint8) public view { for (uint256 i; i < 50; i++) require(a.read() == 7); }",
+    );
+    let ran = scratch.scx(&["mutate", "--operators", "AOR", "-vv"]).exits(0);
+    let gas_after = |word| {
+        let found = regex::Regex::new(&format!(r"{word} (\d+) gas")).unwrap();
+        Vec::from_iter(found.captures_iter(&ran.stderr).map(|found| found[1].parse::<u64>().unwrap()))
+    };
+    let (test, survivors) = (gas_after("takes")[0], gas_after("Survived after"));
+    assert!(survivors.len() >= 2 && survivors.iter().all(|&gas| gas < test / 10), "{test} against {survivors:?}");
+}
+
+#[test]
+fn a_mutant_that_reads_what_only_it_has_set_up_is_killed() {
+    let scratch = project(
+        "uint256 public hidden; uint256 seen;
+        constructor() { if (isOn(1)) hidden = 1; }
+        function isOn(uint256 x) internal pure returns (bool) { return x > 5; }
+        function step() public { if (isOn(2) && ++seen > 60) require(hidden == 0); }",
+        "function setUp() public { a = new A(); }
+        /// forge-config: default.invariant.fail_on_revert = true
+        function invariant_noRevert() public {}",
+    );
+    scratch.configure("[invariant]\nruns = 4\ndepth = 99");
+    scratch.write("test/A.t.sol", &scratch.read("test/A.t.sol").replace("A a = new A();", "A a;"));
+    assert_eq!(mutant(&scratch.mutate(&["--operators", "RVR"]), "true").status, Status::Killed);
+}
+
+#[test]
 fn a_mutant_that_makes_a_fuzz_test_reject_every_input_is_killed() {
     let scratch = project(
         "function accepts(uint256) public pure returns (bool) { return true; }",

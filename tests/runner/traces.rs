@@ -1,15 +1,40 @@
 //! Hot code runs as traces, which must do just what revm does.
 
+use std::{cell::RefCell, rc::Rc};
+
 use alloy_primitives::{Address, U256};
 use proptest::{prelude::*, test_runner::RngSeed};
 use revm::bytecode::{Bytecode, opcode as op};
 
-use scx::evm::{Env, Evm, Opcodes, World};
+use scx::evm::{Env, Evm, Opcodes, Probe, World, marker};
 
 const CONTRACT: Address = Address::repeat_byte(0xcc);
 const BLOCKS: usize = 6;
 /// Blocks are padded to it, so that jumps know where they start.
-const BLOCK_BYTES: usize = 250;
+const BLOCK_BYTES: usize = 400;
+
+const SITES: u32 = 4;
+
+/// Turns one site on, and sums up the reports if it wants them.
+#[derive(Clone, Debug, PartialEq)]
+struct Switch {
+    site: u32,
+    reports: Option<U256>,
+}
+
+impl Probe for Switch {
+    fn read(&mut self, site: u32) -> u64 {
+        (site == self.site).into()
+    }
+
+    fn report(&mut self, site: u32, a: U256, b: U256) {
+        self.reports = self.reports.map(|sum| sum.rotate_left(7).wrapping_add(a ^ b.rotate_left(1) ^ U256::from(site)));
+    }
+
+    fn only_site(&self) -> Option<u32> {
+        self.reports.is_none().then_some(self.site)
+    }
+}
 
 fn push(value: U256) -> Vec<u8> {
     [vec![op::PUSH0 + value.byte_len() as u8], value.to_be_bytes_trimmed_vec()].concat()
@@ -25,8 +50,10 @@ fn phrase() -> impl Strategy<Value = Vec<u8>> {
     let binary = prop::sample::select(binary.chain(op::BYTE..=op::SAR).collect::<Vec<_>>());
     let unary = prop::sample::select(vec![op::ISZERO, op::NOT, op::SLOAD, op::TLOAD, op::CALLDATALOAD, op::CLZ]);
     let dup = || (0..8_u8).prop_map(|depth| vec![op::DUP1 + depth]);
+    let site = || (0..SITES).prop_map(|site| push(marker(site)));
     let operand = prop_oneof![
-        4 => dup(),
+        8 => dup(),
+        2 => site().prop_map(|site| [site, vec![op::CALLDATALOAD]].concat()),
         1 => (0..300_usize).prop_map(small),
         1 => Just(small(0)),
         1 => Just([small(0), vec![op::NOT]].concat()),
@@ -43,6 +70,8 @@ fn phrase() -> impl Strategy<Value = Vec<u8>> {
             .prop_map(|(value, at, it)| [value, at, vec![it]].concat()),
         2 => (dup(), dup()).prop_map(|(a, b)| [a, b, vec![op::DUP5, op::MULMOD, op::ADD]].concat()),
         2 => address().prop_map(|at| [small(64), at, vec![op::KECCAK256, op::ADD]].concat()),
+        2 => (dup(), dup(), site()).prop_map(|(a, b, site)| [a, b, site, vec![op::RETURNDATACOPY]].concat()),
+        1 => Just([push(U256::MAX / U256::from(3)), vec![op::XOR]].concat()),
         1 => Just(vec![op::GAS, op::ADD]),
         8 => (dup(), 0..3_usize, block()).prop_map(|(it, flips, to)| [it, small(3), vec![op::AND], vec![op::ISZERO; flips], to, vec![op::JUMPI]].concat()),
         2 => block().prop_map(|to| [to, vec![op::CALLVALUE, op::ADD, op::JUMP]].concat()),
@@ -77,13 +106,19 @@ proptest! {
         let mut world = World::default();
         world.edit(CONTRACT, |account| account.code = Bytecode::new_legacy(program(&blocks).into()));
         let (mut traced, mut plain) = (Evm::default(), Evm::default());
-        for input in 0..60_u8 {
+        for input in 0..90_u8 {
             // With its `JUMPDEST`s trapped, no trace fits.
             let [with, without] = [(&mut traced, Opcodes::NONE), (&mut plain, Opcodes::of(&[op::JUMPDEST]))].map(|(evm, traps)| {
                 evm.load(&world, &Env { gas_limit, ..Env::default() });
                 evm.set_traps(traps);
+                let switch = Switch { site: u32::from(input) % (SITES + 1), reports: (input % 3 == 0).then_some(U256::ZERO) };
+                let switch = Rc::new(RefCell::new(switch));
+                evm.probe = Some(switch.clone());
+                evm.state.footprint = (input >= 50).then(Box::default);
                 let reply = evm.call(Address::ZERO, CONTRACT, U256::ZERO, vec![input].into());
-                (reply.status, reply.gas_used(), reply.output, evm.state.world())
+                // A trace may run out of gas a few opcodes later.
+                let seen = reply.is_ok().then(|| (switch.borrow().clone(), evm.state.footprint.take()));
+                (reply.status, reply.gas_used(), reply.output, evm.state.world(), seen)
             });
             prop_assert_eq!(with, without);
         }

@@ -1,5 +1,7 @@
 //! Balances, nonces and code.
 
+use std::sync::LazyLock;
+
 use alloy_primitives::{Address, B256, KECCAK256_EMPTY, U256};
 use revm::{bytecode::Bytecode, interpreter::SelfDestructResult, state::AccountInfo};
 
@@ -11,7 +13,8 @@ const SOME_CODE: B256 = B256::repeat_byte(1);
 
 impl Live {
     pub fn code(&self) -> &Bytecode {
-        self.info.code.as_ref().expect("code is loaded with its account")
+        static NONE: LazyLock<Bytecode> = LazyLock::new(Bytecode::default);
+        self.info.code.as_ref().unwrap_or_else(|| &NONE)
     }
 
     pub(super) fn set_code(&mut self, code: Bytecode) {
@@ -22,19 +25,25 @@ impl Live {
 
 impl State {
     pub(in crate::evm) fn live(&mut self, address: Address) -> &mut Live {
-        self.accounts.entry(address).or_insert_with(|| {
+        let live = self.accounts.entry(address).or_insert_with(|| {
             let (balance, nonce, code) = Self::fetched(&mut self.fault, || self.world.header(address));
-            let info = AccountInfo { balance, nonce, code_hash: B256::ZERO, code: None, account_id: None };
-            let mut live = Live { info, warmed: 0, created: 0, destroyed: false, wiped: false, changed: false };
-            live.set_code(code);
-            live
-        })
+            let code_hash = if code.is_some() { SOME_CODE } else { KECCAK256_EMPTY };
+            let info = AccountInfo { balance, nonce, code_hash, code, account_id: None };
+            Live { info, warmed: 0, created: 0, used: 0, looked_at: 0, destroyed: false, wiped: false, changed: false }
+        });
+        (live.used, live.looked_at) = (self.commits, live.looked_at.max(self.looking));
+        live
     }
 
     pub(super) fn changed(&mut self, address: Address) -> &mut Live {
         let live = self.live(address);
         live.changed = true;
         live
+    }
+
+    /// Those that were read or written since the last commit, in no fixed order.
+    pub fn accounts_in_use(&self) -> impl Iterator<Item = Address> {
+        self.accounts.iter().filter(|(_, live)| live.used == self.commits).map(|(&address, _)| address)
     }
 
     /// Returns whether the account was cold.

@@ -80,13 +80,15 @@ impl State {
         self.forced.clear();
         self.transient.clear();
         self.replaced = None;
+        self.commits = self.commits.wrapping_add(1);
         self.journal_id = self.journal_id.wrapping_add(1);
     }
 
     /// Undoes all that has been done since the last commit.
     pub fn roll_back(&mut self) {
         if let Some(replaced) = self.replaced.take() {
-            *self = Self { fault: self.fault.take(), ..*replaced };
+            let mut previous = mem::replace(self, *replaced);
+            self.carry_on(&mut previous);
         }
         while let Some(undo) = self.journal.pop().or_else(|| self.forced.pop()) {
             self.undo(undo);
@@ -94,10 +96,25 @@ impl State {
         self.commit();
     }
 
-    /// Whether anything that lasts may have changed since the last commit.
-    pub fn has_changes(&self) -> bool {
-        let lasts = |undo: &Undo| !matches!(undo, Undo::Warmed(_) | Undo::WarmedSlot(_) | Undo::Transient(..));
-        self.replaced.is_some() || !self.forced.is_empty() || self.journal.iter().any(lasts)
+    /// Marks the accounts and slots that are used from now until [`State::end_look`].
+    pub fn begin_look(&mut self) {
+        self.looks += 1;
+        self.looking = self.looks;
+    }
+
+    pub fn end_look(&mut self) {
+        self.looking = 0;
+    }
+
+    /// Whether anything that the last look used may have changed since the last commit.
+    pub fn has_changed_in_sight(&self) -> bool {
+        let is_in_sight = |undo: &Undo| match undo {
+            Undo::Warmed(_) | Undo::WarmedSlot(_) | Undo::Transient(..) => false,
+            Undo::Slot(key, _) => self.slots[key].looked_at >= self.looks,
+            Undo::Balance(address, _) | Undo::Nonce(address, _) => self.accounts[address].looked_at >= self.looks,
+            Undo::Code(..) | Undo::Created(..) | Undo::Destroyed(_) => true,
+        };
+        self.replaced.is_some() || self.journal.iter().chain(&self.forced).any(is_in_sight)
     }
 
     /// The slots, balances and nonces written since the last commit, in order, with their values now.

@@ -15,7 +15,7 @@ use alloy_primitives::{
 };
 use revm::{bytecode::Bytecode, state::AccountInfo};
 
-use super::World;
+use super::{Footprint, World};
 
 /// Clearing a map takes time in proportion to its capacity, so one that has grown past this is dropped.
 const KEPT_CAPACITY: usize = 4096;
@@ -48,6 +48,13 @@ pub struct State {
     replaced: Option<Box<State>>,
     clock: Clock,
     any_destroyed: bool,
+    /// Accounts and slots are stamped with it when they are used.
+    commits: u32,
+    /// How many looks have begun, and the number of the one that is going on, or 0. See [`State::begin_look`].
+    looks: u32,
+    looking: u32,
+    /// Kept where there is one to add to.
+    pub footprint: Option<Box<Footprint>>,
     /// The first failure of a fork's endpoint. What was read since is garbage.
     pub(super) fault: Option<String>,
 }
@@ -65,6 +72,8 @@ pub(super) struct Live {
     pub info: AccountInfo,
     warmed: u32,
     created: u32,
+    used: u32,
+    looked_at: u32,
     destroyed: bool,
     /// The world's storage for it no longer counts.
     wiped: bool,
@@ -77,6 +86,8 @@ struct Slot {
     original: U256,
     original_taken: u32,
     warmed: u32,
+    used: u32,
+    looked_at: u32,
     written: bool,
 }
 
@@ -109,7 +120,8 @@ impl State {
         self.accounts.clear();
         self.slots.clear();
         self.any_destroyed = false;
-        self.fault = None;
+        (self.fault, self.footprint) = (None, None);
+        (self.looks, self.looking) = (0, 0);
         self.clock = Clock { now: 1, transaction_began: 1, warm_since: 1 };
         self.commit();
     }
@@ -172,8 +184,14 @@ impl State {
 
     fn replace(&mut self, next: Self) {
         let mut previous = mem::replace(self, next);
-        self.fault = previous.fault.take();
+        self.carry_on(&mut previous);
         self.replaced = previous.replaced.take().or(Some(Box::new(previous)));
+    }
+
+    /// Takes over what belongs to the run, whichever state it is in.
+    fn carry_on(&mut self, previous: &mut Self) {
+        (self.fault, self.footprint) = (previous.fault.take(), previous.footprint.take());
+        (self.looks, self.looking) = (previous.looks, previous.looking);
     }
 
     /// A value from the world, or a default one and a fault.

@@ -15,9 +15,20 @@ impl State {
                 let wiped = self.accounts.get(&address).is_some_and(|live| live.wiped);
                 let present =
                     if wiped { U256::ZERO } else { Self::fetched(&mut self.fault, || self.world.slot(address, key)) };
-                entry.insert(Slot { present, original: present, original_taken: 0, warmed: 0, written: false })
+                self.footprint.iter_mut().for_each(|footprint| footprint.note_slot(address, key, present));
+                let original = present;
+                entry.insert(Slot {
+                    present,
+                    original,
+                    original_taken: 0,
+                    warmed: 0,
+                    used: 0,
+                    looked_at: 0,
+                    written: false,
+                })
             }
         };
+        (slot.used, slot.looked_at) = (self.commits, slot.looked_at.max(self.looking));
         (slot, &mut self.journal)
     }
 
@@ -76,12 +87,19 @@ impl State {
         self.slots.iter_mut().filter(|(Key(owner, _), _)| *owner == address).for_each(|(_, slot)| slot.warmed = 0);
     }
 
-    /// An account's slots, less those on a fork that nothing has read.
-    pub fn known_slots(&self, address: Address) -> BTreeMap<U256, U256> {
-        let wiped = self.accounts.get(&address).is_some_and(|live| live.wiped);
-        let held = self.world.account(address).filter(|_| !wiped).into_iter().flat_map(|account| &account.storage);
-        let live = self.slots.iter().filter(|(Key(owner, _), _)| *owner == address);
-        held.map(|(key, value)| (*key, *value)).chain(live.map(|(Key(_, key), slot)| (*key, slot.present))).collect()
+    /// The slots of an account that were read or written since the last commit. forge's cheatcodes copy only those.
+    pub fn slots_in_use(&self, address: Address) -> BTreeMap<U256, U256> {
+        let used = self.slots.iter().filter(|(Key(owner, _), slot)| *owner == address && slot.used == self.commits);
+        used.map(|(Key(_, key), slot)| (*key, slot.present)).collect()
+    }
+
+    /// The slots of an account that were written since the last commit, with their values then.
+    pub fn slots_before_writes(&self, address: Address) -> BTreeMap<U256, U256> {
+        let written = self.journal.iter().rev().filter_map(|undo| match undo {
+            Undo::Slot(Key(owner, key), value) if *owner == address => Some((*key, *value)),
+            _ => None,
+        });
+        written.collect()
     }
 
     pub(in crate::evm) fn tload(&self, address: Address, key: U256) -> U256 {

@@ -19,19 +19,20 @@ pub struct Builder {
     /// By register, less `INPUTS`: the place of the step that sets it.
     setters: Vec<usize>,
     pub gas: u32,
+    /// Probes read 0 and report nothing.
+    pub is_silent: bool,
 }
 
 impl Builder {
-    pub fn new() -> Self {
-        let (steps, constants, exits, pushes) = Default::default();
-        let trace = Trace { steps, constants, exits, pushes, heights: 0..0, opcodes: Opcodes::NONE };
+    pub fn new(is_silent: bool) -> Self {
         Self {
-            trace,
+            trace: Trace::default(),
             stack: (0..INPUTS as Operand).collect(),
             untouched: INPUTS,
             highest: INPUTS,
             setters: Vec::new(),
             gas: 0,
+            is_silent,
         }
     }
 
@@ -45,6 +46,10 @@ impl Builder {
         self.trace.opcodes = self.trace.opcodes | Opcodes::of(&[opcode]);
         self.gas += u32::from(price);
         true
+    }
+
+    pub fn silence(&mut self, site: u32) {
+        self.trace.silenced.push(site);
     }
 
     pub fn pop(&mut self) -> Operand {

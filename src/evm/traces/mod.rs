@@ -3,12 +3,19 @@
 //! Most of what solc emits only moves values on the stack and jumps to small helpers. A *trace* is the likely path
 //! from some place, through those jumps, as operations on registers with no moves left. Where a branch goes the other
 //! way, an *exit* builds the stack that the opcodes would have left. Calls, traps and cold code stay with revm.
+//!
+//! Woven code is mostly probes, of which a mutant's run needs one. So a trace takes them all to be off, and has a
+//! *general* twin for the runs in which one of its own is not.
 
 mod builder;
 mod run;
 mod translate;
 
-use std::{cell::RefCell, ops::Range, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    ops::Range,
+    rc::Rc,
+};
 
 use alloy_primitives::{Bytes, U256};
 use revm::bytecode::Bytecode;
@@ -48,6 +55,7 @@ pub struct Programs {
     by_content: Memo<Bytes, SharedProgram>,
 }
 
+#[derive(Default)]
 struct Trace {
     /// The last is an `Exit`.
     steps: Vec<Step>,
@@ -58,6 +66,12 @@ struct Trace {
     /// The heights of the stack at which none of its opcodes underflows or overflows it.
     heights: Range<usize>,
     opcodes: Opcodes,
+    /// The sites whose probes it has left out.
+    silenced: Vec<u32>,
+    /// Where there are any.
+    general: Option<Box<Trace>>,
+    /// The site that was last looked for among them, and whether it is one.
+    last_sought: Cell<Option<(u32, bool)>>,
 }
 
 #[derive(Clone, Copy)]
@@ -69,7 +83,7 @@ struct Step {
     a: Operand,
     b: Operand,
     opcode: u8,
-    /// For an exit, its place; for a probe, its site; else the fixed gas of the trace so far.
+    /// For an exit, its place; for a probe, its site; for a note, its offset; else the fixed gas of the trace so far.
     number: u32,
 }
 
@@ -96,6 +110,8 @@ enum Kind {
     ReadProbe,
     /// Its operands are the opcode's last two.
     Report,
+    /// Adds the operand of a `PUSH32` to the footprint.
+    NotePush,
     /// Hands revm an operand that a `Delegate` has no room for.
     Push,
     /// revm runs the opcode.

@@ -3,7 +3,10 @@
 use alloy_primitives::U256;
 use revm::{
     bytecode::opcode::OpCode,
-    interpreter::{Interpreter, interpreter_types::Jumps},
+    interpreter::{
+        Interpreter,
+        interpreter_types::{Jumps, LegacyBytecode},
+    },
 };
 
 use super::{Exit, HOT, INPUTS, Kind, NEVER, Next, Operand, Program, REGISTERS, Step, Trace, compute, is_zero};
@@ -32,7 +35,7 @@ impl Program {
     #[inline(always)]
     pub fn enter(&mut self, frame: &mut Interpreter, evm: &mut Evm, paid: u32) -> Result<(), Status> {
         match self.trace_at(frame.bytecode.pc() - paid as usize, evm) {
-            Some(place) if self.traces[place].fits(frame, evm) => self.run_from(place, paid, frame, evm),
+            Some(place) if self.traces[place].for_probe(evm).fits(frame, evm) => self.run_from(place, paid, frame, evm),
             _ => Ok(()),
         }
     }
@@ -48,7 +51,7 @@ impl Program {
         let mut registers = evm.registers.take().unwrap_or_else(|| Box::new([U256::ZERO; REGISTERS]));
         let table = evm.rules.table.clone();
         let result = loop {
-            let trace = &self.traces[place];
+            let trace = self.traces[place].for_probe(evm);
             let mut run = Run { trace, registers: &mut registers, paid };
             let offset = match run.until_exit(frame, evm, &table) {
                 Ok(Next::At(offset)) => offset,
@@ -59,7 +62,10 @@ impl Program {
                 Err(status) => break Err(status),
             };
             match self.trace_at(offset, evm) {
-                Some(next) if frame.gas.remaining() >= evm.meter.alarm && self.traces[next].fits(frame, evm) => {
+                Some(next)
+                    if frame.gas.remaining() >= evm.meter.alarm
+                        && self.traces[next].for_probe(evm).fits(frame, evm) =>
+                {
                     (place, paid) = (next, 0);
                 }
                 _ => {
@@ -74,6 +80,24 @@ impl Program {
 }
 
 impl Trace {
+    #[inline(always)]
+    fn for_probe(&self, evm: &Evm) -> &Self {
+        let Some(general) = &self.general else { return self };
+        let Some(site) = evm.only_site else { return general };
+        let is_silenced = match self.last_sought.get() {
+            Some((sought, found)) if sought == site => found,
+            _ => self.seek(site),
+        };
+        if is_silenced { general } else { self }
+    }
+
+    #[cold]
+    fn seek(&self, site: u32) -> bool {
+        let found = self.silenced.contains(&site);
+        self.last_sought.set(Some((site, found)));
+        found
+    }
+
     #[inline(always)]
     fn fits(&self, frame: &Interpreter, evm: &Evm) -> bool {
         self.heights.contains(&frame.stack.len()) && !self.opcodes.meets(evm.traps)
@@ -120,7 +144,8 @@ impl Run<'_> {
                     self.delegate(step, frame, evm, table)?;
                 },
                 Kind::ReadProbe => self.set(step, evm.read_probe(step.number)),
-                Kind::Report => evm.report_to_probe(step.number, *self.value(step.a), *self.value(step.b)),
+                Kind::Report => evm.report_to_probe(step.number, self.value(step.a), self.value(step.b)),
+                Kind::NotePush => evm.note_code(frame.bytecode.bytecode_len(), step.number as usize, 32),
                 Kind::Push => frame.stack.data_mut().push(*self.value(step.a)),
                 Kind::Delegate => self.delegate(step, frame, evm, table)?,
                 Kind::ExitIfZero => if is_zero(self.value(step.a)) {

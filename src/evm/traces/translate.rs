@@ -41,8 +41,14 @@ impl Program {
     /// None where not even the first opcode can be in a trace.
     #[cold]
     pub(super) fn translate(&self, start: usize, evm: &Evm) -> Option<Trace> {
+        let trace = self.follow(start, Builder::new(true), evm)?;
+        let general = (!trace.silenced.is_empty()).then(|| self.follow(start, Builder::new(false), evm));
+        Some(Trace { general: general.flatten().map(Box::new), ..trace })
+    }
+
+    fn follow(&self, start: usize, mut builder: Builder, evm: &Evm) -> Option<Trace> {
         let (code, spec) = (self.code.bytes_slice(), evm.rules.spec);
-        let (mut builder, mut offset) = (Builder::new(), start);
+        let mut offset = start;
         for length in 0..2 * LENGTH {
             let opcode = code[offset];
             let operands = OpCode::new(opcode).map(|known| usize::from(known.inputs()));
@@ -53,6 +59,9 @@ impl Program {
                 .is_some_and(|operands| goes_on && builder.admit(opcode, operands, evm.rules.table.price(opcode)))
             {
                 return (length > 0).then(|| builder.finish(Next::At(offset)));
+            }
+            if opcode == op::PUSH32 && evm.rules.notes_code {
+                builder.effect(Kind::NotePush, opcode, [0; 2], offset as u32 + 1);
             }
             match self.add(&mut builder, offset) {
                 Next::At(next) => offset = next,
@@ -119,6 +128,12 @@ fn add_operation(builder: &mut Builder, opcode: u8) {
         return builder.calculate(kind, a, b);
     }
     let (kind, number) = match (opcode, builder.value_of(a).and_then(|value| marked_site(&value))) {
+        (op::CALLDATALOAD, Some(site)) if builder.is_silent => {
+            let off = builder.constant(U256::ZERO);
+            builder.stack.push(off);
+            return builder.silence(site);
+        }
+        (op::RETURNDATACOPY, Some(site)) if builder.is_silent => return builder.silence(site),
         (op::CALLDATALOAD, Some(site)) => (Kind::ReadProbe, site),
         (op::RETURNDATACOPY, Some(site)) => return builder.effect(Kind::Report, opcode, [b, operands[2]], site),
         (op::MLOAD, _) => (Kind::Load, builder.gas),

@@ -10,6 +10,7 @@ use super::{
     case_set::CaseSet,
 };
 use crate::{
+    evm::Footprint,
     mutate::weave::{Observation, Recorder, Switchboard},
     suite::{Fixture, Outcome, Outside, Runner, Watch},
 };
@@ -48,6 +49,8 @@ pub struct TestRecord {
     pub total_gas: u64,
     /// With its `setUp`'s.
     pub outside: Outside,
+    /// What it reads of the fixture, if some mutant may leave another.
+    pub footprint: Option<Footprint>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -74,8 +77,10 @@ impl<'a> Baseline<'a> {
     /// A plain build has no switchboard.
     pub fn run(runner: Runner<'a>, switchboard: Option<&Arc<Switchboard>>) -> Self {
         let run_suite = |suite: usize| {
-            let (set_up, seen) = Observer::new(switchboard).run(|watch| runner.set_up(suite, watch));
-            let run_test = |place| run_test(&runner, (suite, place), &set_up, switchboard);
+            let (set_up, seen) = Observer::new(switchboard, false).run(|watch| runner.set_up(suite, watch));
+            let may_deviate = seen.iter().any(|&(_, differs)| differs);
+            let observer = || Observer::new(switchboard, may_deviate);
+            let run_test = |place| run_test(&runner, (suite, place), &set_up, observer);
             let places = (0..runner.suites()[suite].tests.len()).into_par_iter().with_max_len(1);
             let tests: Vec<_> = places.map(run_test).collect();
             (set_up, seen, tests)
@@ -140,7 +145,7 @@ fn run_test(
     runner: &Runner,
     (suite, place): (usize, usize),
     set_up: &Bracketed<Fixture>,
-    switchboard: Option<&Arc<Switchboard>>,
+    observer: impl Fn() -> Observer + Sync,
 ) -> (TestRecord, HashMap<u32, CaseSet>) {
     let mut record = TestRecord {
         id: format!("{}:{}", runner.suites()[suite].id(), runner.suites()[suite].tests[place].signature),
@@ -154,6 +159,7 @@ fn run_test(
         most_gas: 0,
         total_gas: 0,
         outside: set_up.usage.outside.clone(),
+        footprint: None,
     };
     let mut reached = HashMap::<_, CaseSet>::default();
     let fixture = match &set_up.result {
@@ -171,13 +177,16 @@ fn run_test(
         let run = |observer: &mut Observer, case| {
             observer.run(|watch| bracket::of_case(runner.run_case(fixture, place, case, watch)))
         };
-        let runs: Vec<_> = batch.clone().into_par_iter().map_init(|| Observer::new(switchboard), run).collect();
+        let runs: Vec<_> = batch.clone().into_par_iter().map_init(&observer, run).collect();
         for (case, (run, seen)) in batch.zip(runs) {
             record.drawn += 1;
             record.most_gas = record.most_gas.max(run.usage.gas);
             record.is_disputed |= run.is_disputed;
             record.total_gas = record.total_gas.saturating_add(run.usage.gas);
             record.outside.add(&run.usage.outside);
+            if let Some(footprint) = run.usage.footprint {
+                record.footprint.get_or_insert_default().add(*footprint);
+            }
             // forge is most unlikely to draw such an input, so the case is left out.
             if matches!(&run.result, Err(Outcome::Failed(failure)) if failure.sharp) {
                 continue;
@@ -213,10 +222,10 @@ struct Observer {
 }
 
 impl Observer {
-    fn new(switchboard: Option<&Arc<Switchboard>>) -> Self {
+    fn new(switchboard: Option<&Arc<Switchboard>>, footprint: bool) -> Self {
         let recorder = switchboard.map(|switchboard| Rc::new(RefCell::new(Recorder::new(switchboard.clone()))));
         let probe = recorder.clone().map(|recorder| recorder as _);
-        Self { recorder, watch: Watch { probe, ..Watch::default() } }
+        Self { recorder, watch: Watch { probe, footprint, ..Watch::default() } }
     }
 
     fn run<T>(&self, run: impl Fn(&Watch) -> Ran<T>) -> (Bracketed<T>, Observation) {

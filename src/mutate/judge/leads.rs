@@ -4,7 +4,6 @@ use super::baseline::TestRecord;
 use crate::mutate::{generate::Mutant, verdict::split_test_id};
 
 /// For the mutants of one function.
-#[derive(Clone)]
 pub struct Leads {
     /// In lower case.
     contract: String,

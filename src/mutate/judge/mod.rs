@@ -1,5 +1,6 @@
 //! Gives each open mutant its verdict: on the woven build, or else on a plain one, or else by forge.
 
+mod agenda;
 mod baseline;
 mod bracket;
 mod case;
@@ -77,13 +78,7 @@ pub fn in_process(project: &Project, suites: &Suites, test_files: &BTreeSet<&str
 
     let own_builds = cases.iter().filter(|case| !case.for_plain_build.is_empty()).count();
     docket.progress.stage("Mutants that need a build of their own", Some(own_builds));
-    let on_plain_build = |mut case| {
-        if let Err(error) = plain::judge(&court, &mut case) {
-            interrupt::check()?;
-            case.decide(Verdict::because(Status::RuntimeError, format!("{error:#}")));
-        }
-        Ok(case.close(&court))
-    };
+    let on_plain_build = |case| Ok(plain::judge(&court, case)?.close(&court));
     let cases: Vec<_> = cases.into_par_iter().with_max_len(1).map(on_plain_build).collect::<Result<_>>()?;
     fallback::judge(&court, cases.into_iter().flatten().collect())
 }

@@ -21,8 +21,17 @@ use crate::{
     project::Sources,
 };
 
+/// Fails only on Ctrl-C.
+pub fn judge(court: &Court, mut case: Case) -> Result<Case> {
+    if let Err(error) = build_and_try(court, &mut case) {
+        interrupt::check()?;
+        case.decide(Verdict::because(Status::RuntimeError, format!("{error:#}")));
+    }
+    Ok(case)
+}
+
 /// The likeliest killer's file is built first, which mostly spares building the others.
-pub fn judge(court: &Court, case: &mut Case) -> Result<()> {
+fn build_and_try(court: &Court, case: &mut Case) -> Result<()> {
     let mutant = &court.docket.mutants[case.mutant];
     let patched = |mut sources: Sources| {
         sources.set_text(mutant.change.path(), mutant.change.patched_file());
@@ -62,8 +71,7 @@ pub fn judge(court: &Court, case: &mut Case) -> Result<()> {
             }
         }
         let fails_anyway = &|test, failure: &_| court.fails_unmutated(test, failure);
-        let finding =
-            Trial { runner: &runner, switch: None, defers_sequences: false, most_gas: None, fails_anyway }.run(&jobs);
+        let finding = Trial { runner: &runner, switch: None, defers_sequences: false, fails_anyway }.run(jobs);
         interrupt::check()?;
         case.add(finding, &court.baseline.tests, court.project);
         if case.verdict.status.is_detected() {

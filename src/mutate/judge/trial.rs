@@ -36,6 +36,7 @@ pub struct SuiteJob<'a> {
     pub tests: Vec<TestJob<'a>>,
 }
 
+#[derive(Clone, Copy)]
 pub struct TestJob<'a> {
     pub place: usize,
     /// What the [`Finding`] calls it.
@@ -56,8 +57,6 @@ pub struct Finding {
     /// Invariant tests, each with the cases that are left for screening.
     pub deferred: Vec<(usize, CaseSet)>,
     pub usage: Usage,
-    /// If the trial was cut short at [`Trial::most_gas`], about how much more it would take. Nothing is decided then.
-    pub gas_to_go: Option<u64>,
 }
 
 pub struct Kill {
@@ -73,23 +72,32 @@ pub struct Trial<'a> {
     pub switch: Option<SharedProbe>,
     /// Whether to run only the first sequence of an invariant test whose fixture is unchanged.
     pub defers_sequences: bool,
-    pub most_gas: Option<u64>,
     /// Whether the unmutated code fails a test on the same input.
     pub fails_anyway: &'a dyn Fn(usize, &Failure) -> bool,
 }
 
+/// How far a trial has come. Any thread can go on with it.
+pub struct Hearing<'a> {
+    pub finding: Finding,
+    queue: Queue<'a>,
+    /// Over `BUDGET`.
+    aside: Queue<'a>,
+    budget: (u64, u64),
+}
+
 enum Step<'a> {
-    SetUp(&'a SuiteJob<'a>),
+    SetUp(SuiteJob<'a>),
     Test(Box<Pass<'a>>),
 }
 
 /// A test that is under way.
 struct Pass<'a> {
-    job: &'a TestJob<'a>,
+    job: TestJob<'a>,
     fixture: Fixture,
     limits: Cases,
     /// Of the cases that ran unmutated, only these are run again.
     differing: Option<&'a CaseSet>,
+    is_on_unmutated_fixture: bool,
     next: u32,
     passed: u32,
     /// Those of `passed` that were run.
@@ -105,6 +113,15 @@ struct Queue<'a> {
     free: Vec<usize>,
 }
 
+/// How a test's fixture compares with the unmutated one.
+#[derive(Clone, Copy, PartialEq)]
+enum Likeness {
+    Same,
+    /// In all that the test read of it.
+    Alike,
+    Other,
+}
+
 /// Why a step did not end well.
 enum Stop {
     Failed(Failure),
@@ -114,32 +131,43 @@ enum Stop {
     Skipped,
 }
 
-impl<'a> Trial<'a> {
-    pub fn run(&self, suites: &'a [SuiteJob<'a>]) -> Finding {
-        let (mut finding, mut queue) = (Finding::default(), Queue::default());
+impl Trial<'_> {
+    pub fn run(&self, suites: Vec<SuiteJob>) -> Finding {
+        let mut hearing = self.open(suites);
+        self.hear(&mut hearing, u64::MAX);
+        hearing.finding
+    }
+
+    pub fn open<'a>(&self, suites: Vec<SuiteJob<'a>>) -> Hearing<'a> {
+        let mut queue = Queue::default();
         for suite in suites {
             match suite.fixture.filter(|_| !suite.needs_set_up) {
-                Some(fixture) => self.start_tests(suite, fixture, true, &mut queue),
+                Some(fixture) => {
+                    suite.tests.iter().for_each(|job| self.start(*job, fixture, Likeness::Same, &mut queue))
+                }
                 None => queue.push(Step::SetUp(suite)),
             }
         }
-        let (mut budget, mut aside) = (BUDGET, Queue::default());
+        Hearing { finding: Finding::default(), queue, aside: Queue::default(), budget: BUDGET }
+    }
+
+    /// Goes on to the end, or until the trial has taken `most_gas`. Then it returns about how much more it needs.
+    pub fn hear(&self, Hearing { finding, queue, aside, budget }: &mut Hearing, most_gas: u64) -> Option<u64> {
         loop {
-            if self.most_gas.is_some_and(|most| finding.usage.gas > most) && !queue.order.is_empty() {
-                let to_go = queue.steps.iter().flatten().map(Step::gas_to_go).fold(0, u64::saturating_add);
-                return Finding { gas_to_go: Some(to_go), ..Finding::default() };
+            if finding.usage.gas > most_gas && !queue.order.is_empty() {
+                return Some(queue.steps.iter().flatten().map(Step::gas_to_go).fold(0, u64::saturating_add));
             }
             let Some(mut step) = queue.pop() else {
                 if aside.order.is_empty() {
-                    return finding;
+                    return None;
                 }
-                queue = std::mem::take(&mut aside);
-                budget = if self.switch.is_some() { LAST_WOVEN_BUDGET } else { LAST_PLAIN_BUDGET };
+                *queue = std::mem::take(aside);
+                *budget = if self.switch.is_some() { LAST_WOVEN_BUDGET } else { LAST_PLAIN_BUDGET };
                 continue;
             };
             let goes_on = match &mut step {
-                Step::SetUp(suite) => self.set_up(suite, budget, &mut queue, &mut finding.usage).map(|()| false),
-                Step::Test(pass) => self.run_case(pass, budget, &mut finding.usage),
+                Step::SetUp(suite) => self.set_up(suite, *budget, queue, &mut finding.usage).map(|()| false),
+                Step::Test(pass) => self.run_case(pass, *budget, &mut finding.usage),
             };
             match goes_on {
                 Ok(true) => match self.deferred(&step) {
@@ -150,9 +178,9 @@ impl<'a> Trial<'a> {
                 Err(Stop::Failed(failure)) => {
                     let in_set_up = matches!(step, Step::SetUp(_));
                     finding.kill = step.tests().next().map(|test| Kill { test, in_set_up, failure });
-                    return finding;
+                    return None;
                 }
-                Err(Stop::OverBudget) if budget == BUDGET => aside.push(step),
+                Err(Stop::OverBudget) if *budget == BUDGET => aside.push(step),
                 // The others are most likely in the same loop.
                 Err(Stop::OverBudget) => {
                     let steps: Vec<_> = std::iter::successors(Some(step), |_| queue.pop()).collect();
@@ -169,33 +197,34 @@ impl<'a> Trial<'a> {
         let (test, outside) =
             (&self.runner.suites()[pass.fixture.suite()].tests[pass.job.place], &pass.job.record.outside);
         // Screening repeats calls, and what they do outside the EVM is not undone.
-        let defers =
-            self.defers_sequences && test.kind == TestKind::Invariant && !outside.ffi && outside.files.is_empty();
+        let can_screen = pass.is_on_unmutated_fixture && !outside.ffi && outside.files.is_empty();
+        let defers = self.defers_sequences && test.kind == TestKind::Invariant && can_screen;
         Some((pass.job.number, pass.differing.filter(|_| defers)?.from(pass.next)))
     }
 
-    fn start_tests(&self, suite: &'a SuiteJob, fixture: &Fixture, is_unchanged: bool, queue: &mut Queue<'a>) {
-        for job in suite.tests.iter().filter(|job| !is_unchanged || job.differing.is_some()) {
-            let differing = job.differing.filter(|_| is_unchanged);
-            let unaffected =
-                |cases: &CaseSet| differing.map_or(0, |differing| cases.len() - cases.shared_with(differing));
-            queue.push(Step::Test(Box::new(Pass {
-                job,
-                fixture: fixture.clone(),
-                limits: self.runner.cases(fixture, job.place),
-                differing,
-                next: 0,
-                passed: unaffected(&job.record.passed),
-                gained: 0,
-                rejected: unaffected(&job.record.rejected),
-                spent: 0,
-            })));
+    fn start<'a>(&self, job: TestJob<'a>, fixture: &Fixture, likeness: Likeness, queue: &mut Queue<'a>) {
+        let differing = job.differing.filter(|_| likeness != Likeness::Other);
+        if differing.is_none() && likeness != Likeness::Other {
+            return;
         }
+        let unaffected = |cases: &CaseSet| differing.map_or(0, |differing| cases.len() - cases.shared_with(differing));
+        queue.push(Step::Test(Box::new(Pass {
+            job,
+            fixture: fixture.clone(),
+            limits: self.runner.cases(fixture, job.place),
+            differing,
+            is_on_unmutated_fixture: likeness == Likeness::Same,
+            next: 0,
+            passed: unaffected(&job.record.passed),
+            gained: 0,
+            rejected: unaffected(&job.record.rejected),
+            spent: 0,
+        })));
     }
 
-    fn set_up(
+    fn set_up<'a>(
         &self,
-        suite: &'a SuiteJob,
+        suite: &SuiteJob<'a>,
         budget: (u64, u64),
         queue: &mut Queue<'a>,
         usage: &mut Usage,
@@ -204,9 +233,17 @@ impl<'a> Trial<'a> {
         let fixture = self
             .attempt(&self.watch(suite.set_up_gas, budget), usage, run)
             .map_err(|end| end.unwrap_or(Stop::Skipped))?;
-        match suite.fixture.filter(|unmutated| unmutated.same_state(&fixture)) {
-            Some(unmutated) => self.start_tests(suite, unmutated, true, queue),
-            None => self.start_tests(suite, &fixture, false, queue),
+        let same = suite.fixture.filter(|unmutated| unmutated.same_state(&fixture));
+        let deviating = suite.fixture.filter(|_| same.is_none());
+        let alike =
+            deviating.and_then(|unmutated| Some((unmutated.deviation(&fixture)?, fixture.drawing_as(unmutated))));
+        for job in &suite.tests {
+            let (fixture, likeness) = match (same, &alike, &job.record.footprint) {
+                (Some(unmutated), ..) => (unmutated, Likeness::Same),
+                (_, Some((deviation, alike)), Some(read)) if !read.meets(deviation) => (alike, Likeness::Alike),
+                _ => (&fixture, Likeness::Other),
+            };
+            self.start(*job, fixture, likeness, queue);
         }
         Ok(())
     }
@@ -290,7 +327,7 @@ impl Step<'_> {
     fn tests(&self) -> impl Iterator<Item = usize> {
         let jobs = match self {
             Self::SetUp(suite) => &suite.tests[..],
-            Self::Test(pass) => std::slice::from_ref(pass.job),
+            Self::Test(pass) => std::slice::from_ref(&pass.job),
         };
         jobs.iter().map(|job| job.number)
     }

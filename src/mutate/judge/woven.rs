@@ -1,17 +1,26 @@
 //! Judges the mutants of a woven build.
 
-use std::{cell::RefCell, cmp::Reverse, collections::BTreeMap, rc::Rc, sync::Arc};
+use std::{
+    cell::RefCell,
+    cmp::Reverse,
+    collections::BTreeMap,
+    rc::Rc,
+    sync::{Arc, Mutex},
+};
 
 use anyhow::Result;
 use rayon::prelude::*;
 
 use super::{
     Court,
+    agenda::{self, Long},
     baseline::{Baseline, Reach, Standing},
     case::Case,
+    case_set::CaseSet,
     leads::Leads,
+    plain,
     screening::{Suspects, screen},
-    trial::{Finding, SuiteJob, TestJob, Trial},
+    trial::{Hearing, SuiteJob, TestJob, Trial},
 };
 use crate::{
     interrupt,
@@ -21,20 +30,29 @@ use crate::{
 /// Neighbours are judged in turn, so that each learns from the last. Larger groups would leave threads idle.
 const LARGEST_GROUP: usize = 24;
 const FEWEST_GROUPS: usize = 64;
-/// A mutant that takes more gas than this leaves its group, and starts again as a task of its own.
-const MOST_GAS_IN_GROUP: u64 = 200_000_000;
+/// A mutant that takes more gas than this leaves its group, and goes on as a task of its own.
+const MOST_GAS_IN_GROUP: u64 = 50_000_000;
 
 struct Panel<'a> {
     court: &'a Court<'a>,
     baseline: &'a Baseline<'a>,
     switchboard: &'a Arc<Switchboard>,
+    /// The cases that this build leaves open.
+    open: Mutex<Vec<Case>>,
 }
 
-/// A mutant that has left its group.
-struct Long {
+/// A mutant whose trial is under way.
+struct Accused<'a> {
     mutant: usize,
-    leads: Leads,
-    gas_to_go: u64,
+    /// As it stands if no test fails.
+    verdict: Verdict,
+    hearing: Hearing<'a>,
+}
+
+/// What is too long to do within a group.
+enum Rest<'a> {
+    Trial(Box<Accused<'a>>),
+    PlainBuild(Box<Case>),
 }
 
 /// Returns the cases that are still open.
@@ -43,58 +61,86 @@ pub fn judge<'a>(
     baseline: &'a Baseline<'a>,
     switchboard: &'a Arc<Switchboard>,
 ) -> Result<Vec<Case>> {
-    let panel = Panel { court, baseline, switchboard };
+    let panel = Panel { court, baseline, switchboard, open: Mutex::default() };
     let mutants: Vec<_> = switchboard.mutants().collect();
     let home = |mutant: usize| (court.docket.mutants[mutant].change.path(), &court.docket.mutants[mutant].definition);
     let size = (mutants.len() / FEWEST_GROUPS).clamp(1, LARGEST_GROUP);
     let groups = mutants.chunk_by(|&a, &b| home(a) == home(b)).flat_map(|group| group.chunks(size));
-    let judged = groups.par_bridge().map(|group| panel.judge_group(group)).collect::<Result<Vec<_>>>()?;
-    let (open, long): (Vec<_>, Vec<_>) = judged.into_iter().unzip();
-    let judge_long =
-        |Long { mutant, leads, .. }| panel.judge_one(mutant, &leads, None).expect("the trial has no limit");
-    let mut open = Vec::from_iter(open.into_iter().flatten());
-    open.extend(panel.longest_first(long.into_iter().flatten().collect(), |long| long.gas_to_go, judge_long)?);
-    panel.finish_sequences(open)
+    agenda::work_through(groups.collect(), |group| panel.judge_group(group), |rest| panel.finish(rest))?;
+    panel.finish_sequences()?;
+    Ok(panel.take_open())
 }
 
-impl Panel<'_> {
-    fn judge_group(&self, group: &[usize]) -> Result<(Vec<Case>, Vec<Long>)> {
-        let docket = self.court.docket;
-        let (mut leads, mut open, mut long) = (Leads::new(&docket.mutants[group[0]]), Vec::new(), Vec::new());
+impl<'a> Panel<'a> {
+    /// Returns those that have left it.
+    fn judge_group(&self, group: &[usize]) -> Result<Vec<Long<Rest<'a>>>> {
+        let Self { court, baseline, .. } = *self;
+        let (mut leads, mut long) = (Leads::new(&court.docket.mutants[group[0]]), Vec::new());
         for &mutant in group {
-            leads.add_killer(docket.cache.and_then(|cache| cache.last_killer(&docket.mutants[mutant])));
-            let judged = self.judge_one(mutant, &leads, Some(MOST_GAS_IN_GROUP));
-            interrupt::check()?;
-            match judged {
-                Ok(case) => {
-                    leads.add_killer(case.verdict.killer.clone());
-                    open.extend(case.close(self.court));
-                }
-                Err(gas_to_go) => long.push(Long { mutant, leads: leads.clone(), gas_to_go }),
+            leads.add_killer(court.docket.cache.and_then(|cache| cache.last_killer(&court.docket.mutants[mutant])));
+            let Some(reach) = baseline.reach(mutant) else {
+                long.extend(self.pass_on(court.open(mutant, Verdict::new(Status::NoCoverage)))?);
+                continue;
+            };
+            let jobs = jobs(baseline, reach, &leads);
+            let covering = covering(baseline, reach, &leads).into_iter();
+            let covered_by = covering.map(|test| baseline.tests[test].id.clone()).collect();
+            let verdict = Verdict { covered_by, differed: !jobs.is_empty(), ..Verdict::new(Status::Survived) };
+            let (gas_to_go, hearing) = self.with_trial(mutant, true, |trial| {
+                let mut hearing = trial.open(jobs);
+                (trial.hear(&mut hearing, MOST_GAS_IN_GROUP), hearing)
+            });
+            let accused = Accused { mutant, verdict, hearing };
+            if let Some(gas) = gas_to_go {
+                long.push((gas, Rest::Trial(accused.into())));
+            } else {
+                let case = self.case_of(accused);
+                leads.add_killer(case.verdict.killer.clone());
+                long.extend(self.pass_on(case)?);
             }
         }
-        Ok((open, long))
+        Ok(long)
     }
 
-    /// In that order, the threads end at about the same time. Returns the cases that are still open.
-    fn longest_first<T: Send>(
-        &self,
-        mut tasks: Vec<T>,
-        gas: impl Fn(&T) -> u64,
-        judge: impl Fn(T) -> Case + Sync,
-    ) -> Result<Vec<Case>> {
-        tasks.sort_by_cached_key(|task| Reverse(gas(task)));
-        let close = |task| {
-            let case = judge(task);
-            interrupt::check()?;
-            Ok(case.close(self.court))
-        };
-        tasks.into_iter().par_bridge().map(close).filter_map(Result::transpose).collect()
+    fn case_of(&self, Accused { mutant, verdict, hearing: Hearing { finding, .. } }: Accused) -> Case {
+        let mut case =
+            if finding.kill.is_some() { Case::new(mutant, verdict) } else { self.court.open(mutant, verdict) };
+        case.add(finding, &self.baseline.tests, self.court.project);
+        case
+    }
+
+    fn finish(&self, rest: Rest<'a>) -> Result<Option<Long<Rest<'a>>>> {
+        match rest {
+            Rest::Trial(mut accused) => {
+                self.with_trial(accused.mutant, true, |trial| trial.hear(&mut accused.hearing, u64::MAX));
+                self.pass_on(self.case_of(*accused))
+            }
+            Rest::PlainBuild(case) => self.close(plain::judge(self.court, *case)?).map(|()| None),
+        }
+    }
+
+    /// A build that nothing can spare any more starts ahead of all trials, or it would run alone at the end.
+    fn pass_on(&self, case: Case) -> Result<Option<Long<Rest<'a>>>> {
+        if case.for_screening.is_empty() && !case.for_plain_build.is_empty() {
+            return Ok(Some((u64::MAX, Rest::PlainBuild(case.into()))));
+        }
+        self.close(case).map(|()| None)
+    }
+
+    fn close(&self, case: Case) -> Result<()> {
+        interrupt::check()?;
+        let open = case.close(self.court);
+        self.open.lock().expect("no panic while adding").extend(open);
+        Ok(())
+    }
+
+    fn take_open(&self) -> Vec<Case> {
+        std::mem::take(&mut self.open.lock().expect("no panic while adding"))
     }
 
     /// Runs the rest of the invariant tests, on the mutants that all else has left alive.
-    fn finish_sequences(&self, mut cases: Vec<Case>) -> Result<Vec<Case>> {
-        let baseline = self.baseline;
+    fn finish_sequences(&self) -> Result<()> {
+        let (baseline, mut cases) = (self.baseline, self.take_open());
         let mut by_test = BTreeMap::<_, Suspects>::new();
         for case in &mut cases {
             for (test, sequences) in case.for_screening.drain(..) {
@@ -107,38 +153,20 @@ impl Panel<'_> {
             let tests = by_test.iter().filter_map(|(test, changed)| Some((*test, changed.get(&case.mutant)?.clone())));
             (Reach { set_ups: Vec::new(), tests: tests.collect() }, case)
         };
-        let gas = |(reach, _): &(Reach, Case)| {
-            reach.tests.iter().map(|(test, cases)| baseline.tests[*test].mean_gas() * u64::from(cases.len())).sum()
-        };
-        let finish = |(reach, mut case): (Reach, Case)| {
+        let gas = |(test, cases): &(usize, CaseSet)| baseline.tests[*test].mean_gas() * u64::from(cases.len());
+        let mut tasks: Vec<_> = cases.into_iter().map(with_reach).collect();
+        tasks.sort_by_cached_key(|(reach, _)| Reverse(reach.tests.iter().map(gas).sum::<u64>()));
+        tasks.into_iter().par_bridge().try_for_each(|(reach, mut case)| {
             let jobs = jobs(baseline, &reach, &Leads::new(&self.court.docket.mutants[case.mutant]));
-            case.add(self.try_on(case.mutant, &jobs, false, None), &baseline.tests, self.court.project);
-            case
-        };
-        self.longest_first(cases.into_iter().map(with_reach).collect(), gas, finish)
+            case.add(self.with_trial(case.mutant, false, |trial| trial.run(jobs)), &baseline.tests, self.court.project);
+            self.close(case)
+        })
     }
 
-    fn try_on(&self, mutant: usize, jobs: &[SuiteJob], defers_sequences: bool, most_gas: Option<u64>) -> Finding {
+    fn with_trial<T>(&self, mutant: usize, defers_sequences: bool, work: impl FnOnce(&Trial) -> T) -> T {
         let switch = Some(Rc::new(RefCell::new(self.switchboard.switch(mutant))) as _);
         let fails_anyway = &|test, failure: &_| self.court.fails_unmutated(test, failure);
-        Trial { runner: &self.baseline.runner, switch, defers_sequences, most_gas, fails_anyway }.run(jobs)
-    }
-
-    /// The error is the gas that a mutant still needs after `most_gas`.
-    fn judge_one(&self, mutant: usize, leads: &Leads, most_gas: Option<u64>) -> Result<Case, u64> {
-        let Self { court, baseline, .. } = *self;
-        let Some(reach) = baseline.reach(mutant) else {
-            return Ok(court.open(mutant, Verdict::new(Status::NoCoverage)));
-        };
-        let jobs = jobs(baseline, reach, leads);
-        let finding = self.try_on(mutant, &jobs, true, most_gas);
-        finding.gas_to_go.map_or(Ok(()), Err)?;
-        let covering = covering(baseline, reach, leads);
-        let covered_by = covering.iter().map(|&test| baseline.tests[test].id.clone()).collect();
-        let verdict = Verdict { covered_by, differed: !jobs.is_empty(), ..Verdict::new(Status::Survived) };
-        let mut case = if finding.kill.is_some() { Case::new(mutant, verdict) } else { court.open(mutant, verdict) };
-        case.add(finding, &baseline.tests, court.project);
-        Ok(case)
+        work(&Trial { runner: &self.baseline.runner, switch, defers_sequences, fails_anyway })
     }
 }
 

@@ -52,6 +52,10 @@ impl Probe for Switch {
     }
 
     fn report(&mut self, _: u32, _: U256, _: U256) {}
+
+    fn only_site(&self) -> Option<u32> {
+        Some(self.site)
+    }
 }
 
 /// The mutants that a run reached, each with whether it could have changed that run.

@@ -64,12 +64,12 @@ pub fn add(vm: &mut Table) {
         give(deployer.create2(salt, hash))
     });
     vm.on("cloneAccount", |cx, (source, target)| {
-        let state = &mut cx.evm.state;
+        let (code, state) = (cx.evm.read_code(source), &mut cx.evm.state);
         let allocation = Allocation {
             balance: state.balance(source),
             nonce: U64::from(state.nonce(source)),
-            code: Some(state.code(source).original_bytes()),
-            storage: state.known_slots(source),
+            code: Some(code.original_bytes()),
+            storage: state.slots_in_use(source),
         };
         cx.cheats().persist([target]);
         allocate(cx.evm, target, allocation)
@@ -123,19 +123,20 @@ fn allocate(evm: &mut Evm, account: Address, allocation: Allocation) -> Answer {
     allocation.code.map_or(done(), |code| etch(evm, account, code))
 }
 
-/// The accounts that the test has changed, less forge's own.
+/// The accounts that the transaction has used, less forge's own.
 fn dump(cx: &mut Cx) -> Value {
     let own = [VM, CALLER, CONSOLE, cx.session.address, cx.call.caller, cx.session.config.sender];
-    let state = &mut cx.evm.state;
-    let mut accounts: Vec<_> = state.written_accounts().filter(|account| !own.contains(account)).collect();
-    accounts.retain(|&account| !state.is_empty(account));
+    let evm = &mut *cx.evm;
+    let mut accounts: Vec<_> = evm.state.accounts_in_use().filter(|account| !own.contains(account)).collect();
+    accounts.retain(|&account| !evm.state.is_empty(account));
     accounts.sort();
     let entry = |account: Address| {
-        let slots = state.known_slots(account).into_iter().map(|(key, value)| (B256::from(key), B256::from(value)));
+        let slots =
+            evm.state.slots_in_use(account).into_iter().map(|(key, value)| (B256::from(key), B256::from(value)));
         let entry = json!({
-            "nonce": U64::from(state.nonce(account)),
-            "balance": state.balance(account),
-            "code": state.code(account).original_bytes(),
+            "nonce": U64::from(evm.state.nonce(account)),
+            "balance": evm.state.balance(account),
+            "code": evm.read_code(account).original_bytes(),
             "storage": slots.collect::<BTreeMap<_, _>>(),
         });
         (format!("{account:#x}"), entry)

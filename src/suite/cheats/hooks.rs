@@ -35,7 +35,7 @@ impl Session<'_> {
         ];
         let traps = needs.into_iter().filter(|(needed, _)| *needed).fold(Opcodes::NONE, |all, (_, more)| all | more);
         evm.meter.watched |= traps != Opcodes::NONE;
-        evm.set_traps(if self.logs.is_some() { traps | LOGS } else { traps });
+        evm.set_traps(traps);
     }
 
     fn ordinary_call(&mut self, evm: &mut Evm, call: &mut Call) -> Reply {
@@ -144,7 +144,8 @@ impl Hooks for Session<'_> {
         } else if call.target == CONSOLE && !console::is_log(&call.input) {
             Reply::free(Status::Revert, error_data("that is no `console.log`"), call.gas_limit)
         } else if call.target == CONSOLE {
-            if let Some(logs) = &mut self.logs {
+            // It goes among the logs as one of the console's, with its calldata.
+            if let Some(logs) = &mut evm.logs {
                 logs.push(Log::new_unchecked(CONSOLE, Vec::new(), call.input.clone()));
             }
             evm.run_call(&call, self)
@@ -188,10 +189,6 @@ impl Hooks for Session<'_> {
 
     fn log(&mut self, log: Log) -> Result<(), Bytes> {
         self.cheats.record_log(&log);
-        let matched = self.cheats.match_emit(&log);
-        if let Some(logs) = &mut self.logs {
-            logs.push(log);
-        }
-        matched
+        self.cheats.match_emit(&log)
     }
 }

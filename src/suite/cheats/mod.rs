@@ -113,7 +113,18 @@ impl Cheats {
 
     /// Whether a call might go otherwise under the two, on the same state.
     pub fn steers_calls_unlike(&self, other: &Self) -> bool {
-        self.pranks != other.pranks || self.mocks != other.mocks || self.expected_revert != other.expected_revert
+        self.pranks != other.pranks
+            || self.mocks != other.mocks
+            || self.expected_revert != other.expected_revert
+            || self.arbitrary != other.arbitrary
+    }
+
+    /// For a run that clones them often: threads that share a count of references wait for each other.
+    pub fn unshare(&mut self) {
+        self.forks.edit();
+        if self.labels.get().is_some() {
+            self.labels.edit();
+        }
     }
 }
 

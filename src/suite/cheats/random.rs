@@ -70,7 +70,8 @@ pub fn add(vm: &mut Table) {
             cx.session.cheats.arbitrary.get().and_then(|it| it.accounts.get(&account)).is_some_and(|it| it.0 == account)
         };
         require!(!is_arbitrary(cx, to), "the target's storage is arbitrary");
-        for (key, value) in cx.evm.state.known_slots(from) {
+        // As in forge, the target loses what this transaction has written to it.
+        for (key, value) in cx.evm.state.slots_before_writes(to).into_iter().chain(cx.evm.state.slots_in_use(from)) {
             cx.evm.state.sstore(to, key, value);
         }
         if is_arbitrary(cx, from) { make_arbitrary(cx, to, (from, false)) } else { done() }

@@ -88,6 +88,7 @@ impl Session<'_> {
             Some((name, handler)) => (&name[..], handler(&mut Cx { session: self, evm, call }, arguments)),
             None => ("", Err(self.unknown_cheatcode(selector))),
         };
+        self.consulted_cheats |= !name.starts_with("assert") && !matches!(name, "toString" | "load");
         match answer {
             Ok(output) => Reply::free(Status::Return, output, call.gas_limit),
             Err(Stop::Message(text)) => revert(error_data(format!("vm.{name}: {text}"))),

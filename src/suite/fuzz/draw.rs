@@ -44,7 +44,7 @@ impl<'a> Draw<'a> {
             rng,
             sharp,
             literals: runner.literals(fixture.suite()),
-            state: fixture.0.words.get_or_init(|| StateWords::of(runner, fixture)),
+            state: fixture.0.words.get_or_init(|| StateWords::of(runner, fixture).into()),
             examples: fixture.examples(),
             seen: Seen::default(),
             favoured: Seen::default(),

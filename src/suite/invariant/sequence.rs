@@ -26,8 +26,10 @@ pub struct Sequence<'s, 'a> {
     test: &'s Test,
     /// How many calls have been sent and not rejected.
     pub depth: u32,
-    /// Something has changed since the invariant last held.
+    /// Something that the invariant read when it last held has changed.
     unchecked: bool,
+    /// It is not known all that it reads.
+    checks_blindly: bool,
 }
 
 pub enum Sent {
@@ -43,7 +45,8 @@ pub enum Sent {
 
 impl<'s, 'a> Sequence<'s, 'a> {
     pub fn new(session: &'s mut Session<'a>, evm: &'s mut Evm, test: &'s Test) -> Self {
-        Self { session, evm, test, depth: 0, unchecked: false }
+        session.cheats.unshare();
+        Self { session, evm, test, depth: 0, unchecked: false, checks_blindly: true }
     }
 
     /// `remember` is given the values that a successful call took, stored, logged and returned, each with whether
@@ -60,14 +63,15 @@ impl<'s, 'a> Sequence<'s, 'a> {
         evm.env.block.number = evm.env.block.number.saturating_add(step.delay.1);
         let before = (session.cheats.clone(), evm.env.clone());
         let reply = execute(session, evm, step, &before);
-        let logs = session.logs.take().unwrap_or_default();
+        let logs = evm.logs.take().unwrap_or_default();
         if reply.output[..] == *REJECTED {
             evm.state.roll_back();
             (session.cheats, evm.env) = before;
             return Ok(Sent::Rejected);
         }
         self.depth += 1;
-        let left_a_mark = evm.env.block != block_before || session.cheats.steers_calls_unlike(&before.0);
+        let env_before = Env { block: block_before, origin: evm.env.origin, ..before.1 };
+        let left_a_mark = evm.env != env_before || session.cheats.steers_calls_unlike(&before.0);
         self.unchecked |= left_a_mark;
         if !reply.is_ok() {
             evm.state.roll_back();
@@ -88,7 +92,7 @@ impl<'s, 'a> Sequence<'s, 'a> {
         first_words(&reply.output).for_each(|word| remember(word, true));
         let taken = first_words(step.calldata.get(4..).unwrap_or_default());
         evm.state.values_stored().chain(taken).for_each(|word| remember(word, false));
-        self.unchecked |= evm.state.has_changes();
+        self.unchecked |= self.checks_blindly || evm.state.has_changed_in_sight();
         let created = evm.state.accounts_created().collect();
         evm.state.commit();
         if self.unchecked && self.depth.is_multiple_of(config.check_interval) {
@@ -98,8 +102,11 @@ impl<'s, 'a> Sequence<'s, 'a> {
     }
 
     pub fn check_invariant(&mut self) -> Result<(), Outcome> {
-        self.unchecked = false;
+        self.session.consulted_cheats = false;
+        self.evm.state.begin_look();
         let checked = self.check(self.test.selector.into());
+        self.evm.state.end_look();
+        (self.unchecked, self.checks_blindly) = (false, self.session.consulted_cheats);
         // forge searches for the greatest value of a function that returns an `int256`, which cannot fail.
         let maximises = matches!(&self.test.function.outputs[..], [output] if output.ty == "int256");
         if maximises && self.depth > 0 { Ok(()) } else { checked }
@@ -145,7 +152,7 @@ impl<'s, 'a> Sequence<'s, 'a> {
 /// Runs a call, which the caller then commits or rolls back.
 fn execute(session: &mut Session, evm: &mut Evm, step: &Step, before: &(Cheats, Env)) -> Reply {
     let run = |session: &mut Session, evm: &mut Evm| {
-        session.logs = Some(Vec::new());
+        evm.logs = Some(Vec::new());
         session.execute(evm, step.sender, Some(step.target), U256::ZERO, step.calldata.clone())
     };
     let reply = run(session, evm);

@@ -91,6 +91,8 @@ struct Rules {
     gas: GasParams,
     precompiles: &'static Precompiles,
     table: Rc<Table>,
+    /// `table` with the traps that have been set before.
+    trapping: Vec<(Opcodes, Rc<Table>)>,
     programs: Programs,
 }
 
@@ -99,7 +101,21 @@ impl Rules {
         let precompiles = Precompiles::new(PrecompileSpecId::from_spec_id(spec));
         let table = Table::new(spec, cheap_gas, notes_code).into();
         let gas = GasParams::new_spec(spec);
-        Self { spec, cheap_gas, notes_code, gas, precompiles, table, programs: Programs::default() }
+        Self {
+            spec,
+            cheap_gas,
+            notes_code,
+            gas,
+            precompiles,
+            table,
+            trapping: Vec::new(),
+            programs: Programs::default(),
+        }
+    }
+
+    fn table_with(&mut self, traps: Opcodes) -> Rc<Table> {
+        let known = self.trapping.iter().find(|(set, _)| *set == traps).map(|(_, table)| table.clone());
+        known.unwrap_or_else(|| self.trapping.push_mut((traps, self.table.with_traps(traps))).1.clone())
     }
 }
 
@@ -163,7 +179,7 @@ impl Evm {
     pub fn set_traps(&mut self, traps: Opcodes) {
         if traps != self.traps {
             self.traps = traps;
-            self.table = self.rules.table.with_traps(traps);
+            self.table = self.rules.table_with(traps);
         }
     }
 
@@ -216,7 +232,7 @@ impl Evm {
             let known = self.other_rules.iter().position(apply).map(|place| self.other_rules.swap_remove(place));
             let next = known.unwrap_or_else(|| Rules::new(spec, cheap_gas, notes_code));
             self.other_rules.push(std::mem::replace(&mut self.rules, next));
-            self.table = self.rules.table.with_traps(self.traps);
+            self.table = self.rules.table_with(self.traps);
             self.precompiled.clear();
         }
     }

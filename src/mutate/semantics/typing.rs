@@ -13,7 +13,7 @@ pub fn demanded_type(node: Node) -> Option<Type> {
         (Kind::TupleExpression, _) if parent.parent()?.is(Kind::Return) && !parent.flag("isInlineArray") => {
             Some(variables(enclosing_callable(node)?, "returnParameters").nth(node.place())?.ty())
         }
-        (Kind::Assignment, "rightHandSide") if matches!(parent.string("operator"), "<<=" | ">>=") => None,
+        _ if is_amount_of_shift_assignment(node) => None,
         (Kind::Assignment, "rightHandSide") | (Kind::VariableDeclaration, "value") => Some(parent.ty()),
         (Kind::VariableDeclarationStatement, _) if node.ty() != Type::Tuple => Some(parent.child("declarations")?.ty()),
         (Kind::Return, _) if node.ty() != Type::Tuple => {
@@ -37,6 +37,9 @@ pub fn demanded_type(node: Node) -> Option<Type> {
 
 /// The type that an expression of literals takes where it stands, as long as its value fits that type.
 pub fn literal_type(node: Node) -> Option<Type> {
+    if is_amount_of_shift_assignment(node) {
+        return Some(Type::Integer(UINT256));
+    }
     let Some(binary) = node.parent().and_then(Binary::of) else { return demanded_type(node) };
     let other = if binary.left == node { binary.right } else { binary.left };
     match binary.node.common_type() {
@@ -44,6 +47,11 @@ pub fn literal_type(node: Node) -> Option<Type> {
         _ if binary.is_lopsided() && binary.right == node => Some(Type::Integer(UINT256)),
         common => (binary.is_lopsided() || other.ty() == common).then_some(common),
     }
+}
+
+fn is_amount_of_shift_assignment(node: Node) -> bool {
+    node.field() == "rightHandSide"
+        && node.parent().is_some_and(|parent| matches!(parent.string("operator"), "<<=" | ">>="))
 }
 
 fn parameter_type(call: Node, place: usize) -> Option<Type> {

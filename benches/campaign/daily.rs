@@ -1,6 +1,6 @@
 //! What a developer waits for after the first campaign.
 
-use crate::{heading, peer::Peer, row, subjects::solmate, timing::time_success};
+use crate::{heading, in_seconds, peer::Peer, row, subjects::solmate, timing::time_success};
 
 const PATH: &str = "src/tokens/ERC721.sol";
 const EDIT: (&str, &str) = (
@@ -20,7 +20,7 @@ pub fn reruns() {
     let compare = |label: &str, flags: &[&str]| {
         let [scx, forge] =
             [copy.scx("mutate").args(flags), &mut peer.test()].map(|command| time_success(command).seconds);
-        row(&[label.to_owned(), format!("{scx:.2} s"), format!("{forge:.2} s")]);
+        row(&[label.to_owned(), in_seconds(scx), in_seconds(forge)]);
     };
     compare("Nothing changed", &[]);
     for scratch in [&copy.scratch, &peer.0.scratch] {

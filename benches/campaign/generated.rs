@@ -1,6 +1,6 @@
 //! How a campaign grows with its mutants and with its tests.
 
-use crate::{heading, row, support::Scratch, timing::time_success};
+use crate::{heading, in_seconds, row, support::Scratch, timing::time_success};
 
 const CONTRACT: &str = "contract NAME {
     mapping(address => uint256) public balances;
@@ -39,7 +39,7 @@ pub fn scale() {
             name.to_owned(),
             timed.report().mutants().count().to_string(),
             (contracts * tests_each).to_string(),
-            format!("{:.1} s", timed.seconds),
+            in_seconds(timed.seconds),
             format!("{} MiB", timed.peak_mib),
             format!("{:.1}x", timed.seconds / seconds),
             format!("{:.1}x", timed.peak_mib as f64 / mib),

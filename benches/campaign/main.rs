@@ -79,3 +79,7 @@ fn heading(columns: &[&str]) {
 fn row(cells: &[String]) {
     println!("| {} |", cells.join(" | "));
 }
+
+fn in_seconds(seconds: f64) -> String {
+    format!("{seconds:.*} s", if seconds < 1.0 { 2 } else { 1 })
+}

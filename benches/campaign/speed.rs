@@ -3,7 +3,7 @@
 use scx::mutate::results::Status;
 
 use crate::{
-    heading,
+    heading, in_seconds,
     peer::{Peer, is_reached, sample},
     row,
     subjects::Subject,
@@ -46,14 +46,14 @@ pub fn campaigns(subjects: &[Subject], sample_size: usize) {
             subject.name.to_owned(),
             report.mutants().count().to_string(),
             reached.to_string(),
-            format!("{:.1} s", scx.seconds),
-            format!("{:.1} s", cost.compile_seconds),
-            format!("{:.1} s", cost.run_seconds),
+            in_seconds(scx.seconds),
+            in_seconds(cost.compile_seconds),
+            in_seconds(cost.run_seconds),
             cost.builds.to_string(),
             format!("{} MiB", scx.peak_mib),
-            format!("{per_mutant:.1} s"),
+            in_seconds(per_mutant),
             format!("{:.0}x", per_mutant * reached as f64 / scx.seconds),
-            format!("{cold:.1} s"),
+            in_seconds(cold),
             format!("{:.1}", scx.seconds / cold),
             format!("{agreed} of {}", mutants.len()),
         ]);
@@ -69,7 +69,7 @@ pub fn tests(subjects: &[Subject]) {
             time_success(&mut command);
             fastest(|| time_success(&mut command)).seconds
         });
-        row(&[subject.name.to_owned(), format!("{scx:.2} s"), format!("{forge:.2} s"), format!("{:.1}x", forge / scx)]);
+        row(&[subject.name.to_owned(), in_seconds(scx), in_seconds(forge), format!("{:.1}x", forge / scx)]);
     }
 }
 
@@ -87,6 +87,6 @@ pub fn jobs(subjects: &[Subject]) {
         };
         let [_warm_up, first, second] = [(); 3].map(|()| round());
         let [one, two] = [0, 1].map(|place| first[place].min(second[place]));
-        row(&[subject.name.to_owned(), format!("{one:.1} s"), format!("{two:.1} s"), format!("{:.2}x", one / two)]);
+        row(&[subject.name.to_owned(), in_seconds(one), in_seconds(two), format!("{:.2}x", one / two)]);
     }
 }

@@ -12,6 +12,7 @@ mod forge;
 mod leads;
 mod metadata;
 mod plain;
+mod queue;
 mod rejections;
 mod screening;
 mod secrets;

@@ -9,7 +9,8 @@ use super::{
     case::Case,
     leads::Leads,
     metadata,
-    trial::{LAST_PLAIN_BUDGET, SuiteJob, TestJob, Trial},
+    queue::{SuiteJob, TestJob},
+    trial::{LAST_PLAIN_BUDGET, Trial},
 };
 use crate::{
     interrupt,

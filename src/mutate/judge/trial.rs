@@ -1,19 +1,14 @@
 //! Runs tests against one mutant until one fails.
-//!
-//! The test that has had the least gas for its promise goes next. So cheap tests come before dear
-//! ones, and the first cases of every fuzz test before the last cases of any.
-
-use std::{cmp::Reverse, collections::BinaryHeap};
 
 use super::{
-    baseline::TestRecord,
     bracket::{self, Ran},
     case_set::CaseSet,
+    queue::{OVERHEAD, Pass, Queue, Step, SuiteJob, TestJob},
     rejections,
 };
 use crate::{
     evm::SharedProbe,
-    suite::{Cases, Failure, Fixture, Input, Outcome, Runner, TestKind, Usage, Watch},
+    suite::{Failure, Fixture, Input, Outcome, Runner, TestKind, Usage, Watch},
 };
 
 /// A run may take this many times the gas that it took unmutated, and this much more, before it is set aside.
@@ -23,30 +18,6 @@ const LAST_WOVEN_BUDGET: (u64, u64) = (16, 64_000_000);
 /// Where `gas_limit` is all but unlimited, some loops would never end.
 pub const LAST_PLAIN_BUDGET: (u64, u64) = (16, 10_000_000_000);
 const FEWEST_TELLING_REJECTIONS: u32 = 200;
-/// What it takes to start any run, in gas.
-const OVERHEAD: u64 = 2_000;
-
-/// A suite's part in a trial. Places are those of the trial's runner.
-pub struct SuiteJob<'a> {
-    pub suite: usize,
-    /// As the unmutated `setUp` left it, on this same build.
-    pub fixture: Option<&'a Fixture>,
-    pub needs_set_up: bool,
-    pub set_up_gas: u64,
-    pub tests: Vec<TestJob<'a>>,
-}
-
-#[derive(Clone, Copy)]
-pub struct TestJob<'a> {
-    pub place: usize,
-    /// What the [`Finding`] calls it.
-    pub number: usize,
-    pub record: &'a TestRecord,
-    /// The cases that may end otherwise, as long as the fixture is the same.
-    pub differing: Option<&'a CaseSet>,
-    /// How likely it is to kill, from 1.
-    pub promise: u64,
-}
 
 #[derive(Default)]
 pub struct Finding {
@@ -83,34 +54,6 @@ pub struct Hearing<'a> {
     /// Over `BUDGET`.
     aside: Queue<'a>,
     budget: (u64, u64),
-}
-
-enum Step<'a> {
-    SetUp(SuiteJob<'a>),
-    Test(Box<Pass<'a>>),
-}
-
-/// A test that is under way.
-struct Pass<'a> {
-    job: TestJob<'a>,
-    fixture: Fixture,
-    limits: Cases,
-    /// Of the cases that ran unmutated, only these are run again.
-    differing: Option<&'a CaseSet>,
-    is_on_unmutated_fixture: bool,
-    next: u32,
-    passed: u32,
-    /// Those of `passed` that were run.
-    gained: u32,
-    rejected: u32,
-    spent: u64,
-}
-
-#[derive(Default)]
-struct Queue<'a> {
-    steps: Vec<Option<Step<'a>>>,
-    order: BinaryHeap<Reverse<(u64, usize)>>,
-    free: Vec<usize>,
 }
 
 /// How a test's fixture compares with the unmutated one.
@@ -154,11 +97,11 @@ impl Trial<'_> {
     /// Goes on to the end, or until the trial has taken `most_gas`. Then it returns about how much more it needs.
     pub fn hear(&self, Hearing { finding, queue, aside, budget }: &mut Hearing, most_gas: u64) -> Option<u64> {
         loop {
-            if finding.usage.gas > most_gas && !queue.order.is_empty() {
-                return Some(queue.steps.iter().flatten().map(Step::gas_to_go).fold(0, u64::saturating_add));
+            if finding.usage.gas > most_gas && !queue.is_empty() {
+                return Some(queue.gas_to_go());
             }
             let Some(mut step) = queue.pop() else {
-                if aside.order.is_empty() {
+                if aside.is_empty() {
                     return None;
                 }
                 *queue = std::mem::take(aside);
@@ -321,48 +264,4 @@ pub fn fails_unmutated(runner: &Runner, fixture: &Fixture, test: usize, failure:
         None => return false,
     };
     matches!(outcome, Outcome::Failed(_))
-}
-
-impl Step<'_> {
-    fn tests(&self) -> impl Iterator<Item = usize> {
-        let jobs = match self {
-            Self::SetUp(suite) => &suite.tests[..],
-            Self::Test(pass) => std::slice::from_ref(&pass.job),
-        };
-        jobs.iter().map(|job| job.number)
-    }
-
-    fn gas_to_go(&self) -> u64 {
-        match self {
-            Self::SetUp(suite) => suite.tests.iter().map(|job| job.record.total_gas).sum(),
-            Self::Test(pass) => {
-                let per_pass = (pass.spent + pass.job.record.mean_gas()) / u64::from(pass.gained + 1);
-                per_pass.saturating_mul(pass.limits.wanted.saturating_sub(pass.passed).into())
-            }
-        }
-    }
-
-    fn price(&self) -> u64 {
-        match self {
-            Self::SetUp(suite) => suite.set_up_gas / suite.tests.iter().map(|job| job.promise).max().unwrap_or(1),
-            Self::Test(pass) => (pass.spent + pass.job.record.mean_gas() + OVERHEAD) / pass.job.promise,
-        }
-    }
-}
-
-impl<'a> Queue<'a> {
-    fn push(&mut self, step: Step<'a>) {
-        let slot = self.free.pop().unwrap_or_else(|| {
-            self.steps.push(None);
-            self.steps.len() - 1
-        });
-        self.order.push(Reverse((step.price(), slot)));
-        self.steps[slot] = Some(step);
-    }
-
-    fn pop(&mut self) -> Option<Step<'a>> {
-        let Reverse((_, slot)) = self.order.pop()?;
-        self.free.push(slot);
-        self.steps[slot].take()
-    }
 }

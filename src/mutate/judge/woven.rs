@@ -19,8 +19,9 @@ use super::{
     case_set::CaseSet,
     leads::Leads,
     plain,
+    queue::{SuiteJob, TestJob},
     screening::{Suspects, screen},
-    trial::{Hearing, SuiteJob, TestJob, Trial},
+    trial::{Hearing, Trial},
 };
 use crate::{
     interrupt,

@@ -1,6 +1,12 @@
 //! What a developer waits for after the first campaign.
 
-use crate::{heading, in_seconds, peer::Peer, row, subjects::solmate, timing::time_success};
+use crate::{
+    heading, in_seconds,
+    peer::Peer,
+    row,
+    subjects::solmate,
+    timing::{time_success, time_tests},
+};
 
 const PATH: &str = "src/tokens/ERC721.sol";
 const EDIT: (&str, &str) = (
@@ -18,8 +24,8 @@ pub fn reruns() {
     }
     time_success(&mut copy.scx("mutate"));
     let compare = |label: &str, flags: &[&str]| {
-        let [scx, forge] =
-            [copy.scx("mutate").args(flags), &mut peer.test()].map(|command| time_success(command).seconds);
+        let scx = time_success(copy.scx("mutate").args(flags)).seconds;
+        let forge = time_tests(&mut peer.test()).seconds;
         row(&[label.to_owned(), in_seconds(scx), in_seconds(forge)]);
     };
     compare("Nothing changed", &[]);

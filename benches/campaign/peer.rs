@@ -11,7 +11,7 @@ use scx::{
 use crate::{
     subjects::{BUILT, Copy, Subject},
     support::{Scratch, copy_folder},
-    timing::{Timed, time, time_success},
+    timing::{Timed, time, time_tests},
 };
 
 /// With a copy of what forge has built.
@@ -20,7 +20,7 @@ pub struct Peer(pub Copy, Scratch);
 impl Peer {
     pub fn warmed_up(subject: &Subject) -> Self {
         let peer = Self(subject.copy(), Scratch::empty());
-        time_success(&mut peer.test());
+        time_tests(&mut peer.test());
         for built in BUILT.into_iter().filter(|folder| peer.0.scratch.root.join(folder).exists()) {
             copy_folder(&peer.0.scratch.root.join(built), &peer.1.root.join(built));
         }
@@ -28,10 +28,6 @@ impl Peer {
     }
 
     pub fn test(&self) -> Command {
-        // forge would first replay the inputs that failed for the last mutant.
-        for folder in ["cache/fuzz", "cache/invariant"] {
-            let _ = std::fs::remove_dir_all(self.0.scratch.root.join(folder));
-        }
         let mut forge = self.0.forge_test();
         forge.arg("--fail-fast").env("FOUNDRY_DYNAMIC_TEST_LINKING", "true");
         forge

@@ -7,7 +7,7 @@ use crate::{
     peer::{Peer, is_reached, sample},
     row,
     subjects::Subject,
-    timing::{fastest, time_success},
+    timing::{Timed, fastest, time_success, time_tests},
 };
 
 pub fn campaigns(subjects: &[Subject], sample_size: usize) {
@@ -28,7 +28,7 @@ pub fn campaigns(subjects: &[Subject], sample_size: usize) {
     ]);
     for subject in subjects {
         let scx = fastest(|| time_success(subject.copy().scx("mutate").arg("--no-cache")));
-        let cold = fastest(|| time_success(&mut subject.copy().forge_test())).seconds;
+        let cold = fastest(|| time_tests(&mut subject.copy().forge_test())).seconds;
         let report = scx.report();
         let peer = Peer::warmed_up(subject);
         let mutants = sample(&report, sample_size, is_reached);
@@ -36,8 +36,11 @@ pub fn campaigns(subjects: &[Subject], sample_size: usize) {
         for &(path, mutant) in &mutants {
             let (status, timed) = peer.with_mutant(&report, path, mutant, || peer.judge());
             total += timed.seconds;
-            agreed +=
-                usize::from(status.is_detected() == mutant.status.is_detected() && status != Status::CompileError);
+            if status.is_detected() == mutant.status.is_detected() && status != Status::CompileError {
+                agreed += 1;
+            } else {
+                println!("{path} {}: scx {:?}, forge {status:?}", mutant.id, mutant.status);
+            }
         }
         let per_mutant = total / mutants.len() as f64;
         let reached = report.mutants().filter(|(_, mutant)| is_reached(mutant.status)).count();
@@ -65,10 +68,12 @@ pub fn tests(subjects: &[Subject]) {
     heading(&["Project", "`scx test`", "`forge test`", "Speed-up"]);
     for subject in subjects {
         let copy = subject.copy();
-        let [scx, forge] = [copy.scx("test"), copy.forge_test()].map(|mut command| {
-            time_success(&mut command);
-            fastest(|| time_success(&mut command)).seconds
-        });
+        let warm = |run: &dyn Fn() -> Timed| {
+            run();
+            fastest(run).seconds
+        };
+        let scx = warm(&|| time_success(&mut copy.scx("test")));
+        let forge = warm(&|| time_tests(&mut copy.forge_test()));
         row(&[subject.name.to_owned(), in_seconds(scx), in_seconds(forge), format!("{:.1}x", forge / scx)]);
     }
 }

@@ -116,6 +116,10 @@ impl Copy {
     }
 
     pub fn forge_test(&self) -> Command {
+        // forge would first replay the inputs that failed last time.
+        for folder in ["cache/fuzz", "cache/invariant"] {
+            let _ = std::fs::remove_dir_all(self.scratch.root.join(folder));
+        }
         let mut forge = self.forge();
         forge.arg("test").args(self.subject.filter);
         forge

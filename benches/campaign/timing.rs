@@ -45,6 +45,13 @@ pub fn time_success(command: &mut Command) -> Timed {
     Timed { ran: timed.ran.exits(0), ..timed }
 }
 
+/// For `forge test` on unmutated code. Some of solmate's tests fail there on inputs that only some seeds draw.
+pub fn time_tests(command: &mut Command) -> Timed {
+    let timed = time(command);
+    assert!(timed.ran.stdout.contains("[PASS]"), "{:?}", timed.ran);
+    timed
+}
+
 /// The fastest of as many runs as start within a few seconds, since short times vary most.
 pub fn fastest(mut run: impl FnMut() -> Timed) -> Timed {
     let started = Instant::now();

@@ -216,8 +216,8 @@ fn on_what_a_constructor_leaves_for_tests_to_read_in_different_ways() {
 #[test]
 fn on_a_shift_in_the_header_of_a_loop_which_needs_no_build_of_its_own() {
     let scratch = project(
-        "function steps(uint8 x) public pure returns (uint256 n) { for (x >>= 2; x != 0; x <<= 3) n++; }",
-        "function test() public view { require(a.steps(200) == 3); }",
+        "function sum(uint8 x) public pure returns (uint256 n) { for (x >>= 2; x > 9; x <<= 3) n += x; }",
+        "function test() public view { require(a.sum(200) == 322); }",
     );
     let report = agreed(&scratch, &["--operators", "NLR"]);
     assert_eq!(report.scx.cost.builds, 1, "{:#?}", statuses(&report));

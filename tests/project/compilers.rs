@@ -1,8 +1,22 @@
 //! Finding solc, for a user whose home is empty and whose network is a proxy on loopback.
 
-use std::{net::TcpListener, path::PathBuf, thread};
+use std::{
+    net::TcpListener,
+    path::{Path, PathBuf},
+    process::Command,
+    sync::LazyLock,
+    thread,
+};
 
 use crate::support::{Ran, SOLC, Scratch, solc};
+
+/// What a user's mock of npm hands out. The other tests may have a native compiler.
+static NPM_MODULES: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("npm-solc");
+    let flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline", "--prefix"];
+    Ran::of(Command::new("npm").args(["install", &format!("solc@{SOLC}")]).args(flags).arg(&folder)).exits(0);
+    folder.join("node_modules")
+});
 
 struct User {
     scratch: Scratch,
@@ -15,15 +29,13 @@ impl User {
         let scratch = Scratch::empty();
         scratch.write("foundry.toml", &format!("[profile.default]\n{settings}\n"));
         scratch.write("test/A.t.sol", "pragma solidity ^0.8.20; contract A { function test() public {} }");
-        let modules = solc(SOLC).with_file_name("node_modules");
-        // The compiler that scx has installed for the other tests stands in for the registry's.
         let npm = format!(
             "echo \"$@\" >>\"$HOME/npm.log\"
              case $1 in
                  view) echo '[\"0.7.6\", \"{SOLC}\", \"0.8.29-nightly\"]' ;;
                  *) ln -s '{}' . ;;
              esac",
-            modules.display()
+            NPM_MODULES.display()
         );
         scratch.write_script("home/bin/npm", &npm);
         let proxy = TcpListener::bind("127.0.0.1:0").unwrap();

@@ -85,15 +85,15 @@ fn a_test_runs_again_only_if_it_reads_what_a_mutant_changes_in_set_up() {
 #[test]
 fn a_mutant_that_reads_what_only_it_has_set_up_is_killed() {
     let scratch = project(
-        "uint256 public hidden; uint256 seen;
+        "uint256 public hidden;
         constructor() { if (isOn(1)) hidden = 1; }
         function isOn(uint256 x) internal pure returns (bool) { return x > 5; }
-        function step() public { if (isOn(2) && ++seen > 60) require(hidden == 0); }",
+        function step(uint8 luck) public { if (isOn(2) && luck == 77) require(hidden == 0); }",
         "function setUp() public { a = new A(); }
         /// forge-config: default.invariant.fail_on_revert = true
         function invariant_noRevert() public {}",
     );
-    scratch.configure("[invariant]\nruns = 4\ndepth = 99");
+    scratch.configure("[invariant]\nruns = 999\ndepth = 1");
     scratch.write("test/A.t.sol", &scratch.read("test/A.t.sol").replace("A a = new A();", "A a;"));
     assert_eq!(mutant(&scratch.mutate(&["--operators", "RVR"]), "true").status, Status::Killed);
 }

@@ -115,7 +115,7 @@ impl Rules {
 
     fn table_with(&mut self, traps: Opcodes) -> Rc<Table> {
         let known = self.trapping.iter().find(|(set, _)| *set == traps).map(|(_, table)| table.clone());
-        known.unwrap_or_else(|| self.trapping.push_mut((traps, self.table.with_traps(traps))).1.clone())
+        known.unwrap_or_else(|| self.trapping.push_mut((traps, self.table.with_traps(traps).into())).1.clone())
     }
 }
 

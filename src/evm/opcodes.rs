@@ -1,6 +1,6 @@
 //! The instruction table: revm's, with a few opcodes replaced. Nothing else runs per opcode.
 
-use std::{ops::BitOr, rc::Rc};
+use std::ops::BitOr;
 
 use alloy_primitives::{Address, U256};
 use revm::{
@@ -86,13 +86,12 @@ impl Table {
     }
 
     /// A trap suspends its frame with no action, one byte past the opcode.
-    pub fn with_traps(self: &Rc<Self>, traps: Opcodes) -> Rc<Self> {
-        let mut trapping = self.clone();
+    pub fn with_traps(&self, traps: Opcodes) -> Self {
+        let mut table = self.clone();
         for opcode in traps.iter() {
-            let table = Rc::make_mut(&mut trapping);
             (table.instructions[opcode], table.prices[opcode]) = (Instruction::new(|_| Err(Status::Suspend)), 0);
         }
-        trapping
+        table
     }
 
     #[inline(always)]

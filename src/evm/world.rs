@@ -106,8 +106,11 @@ fn own_copy(code: &Bytecode) -> Option<Bytecode> {
         /// By the original's address in memory, which the entry keeps from being reused.
         static COPIES: RefCell<Memo<usize, [Bytecode; 2]>> = RefCell::new(Memo::holding(OWN_CODE_BYTES));
     }
-    if code.is_empty() || !code.is_legacy() {
-        return (!code.is_empty()).then(|| code.clone());
+    if code.is_empty() {
+        return None;
+    }
+    if !code.is_legacy() {
+        return Some(code.clone());
     }
     let address = std::ptr::from_ref(code.bytecode()).addr();
     COPIES.with_borrow_mut(|copies| {

@@ -71,7 +71,7 @@ impl Fixture {
 
     /// How another fixture differs. A case whose footprint on this one does not meet that runs alike on both.
     pub fn deviation(&self, other: &Self) -> Option<Deviation> {
-        Deviation::between(&self.0.world, &other.0.world).filter(|_| self.same_but_for_world(other))
+        self.same_but_for_world(other).then(|| Deviation::between(&self.0.world, &other.0.world))?
     }
 
     fn same_but_for_world(&self, other: &Self) -> bool {
